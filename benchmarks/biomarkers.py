@@ -20,12 +20,12 @@ from pamacro.biomarkers.ancestry import ancestry_table
 from pamacro.biomarkers.evidence import Evidence
 from pamacro.biomarkers.ranking import VIEWS, Ranking
 from pamacro.biomarkers.terms import LEVEL, term_table
-from pamacro.cohort import Study
-from pamacro.estimator import fit_pamacro
+from pamacro.data.cohort import Study
+from pamacro.data.folds import nested_folds
+from pamacro.data.preprocessing import Preprocessing, Training
 from pamacro.features import Table
-from pamacro.folds import nested_folds
-from pamacro.preprocessing import Preprocessing, Training
-from pamacro.reading.plink import read_genotypes
+from pamacro.io.genotypes.plink import read_genotypes
+from pamacro.methods.pamacro.fit import fit_pamacro
 from pamacro.simulation.cohort import Simulated, simulate, standardise
 from pamacro.simulation.recipe import Recipe
 

@@ -14,13 +14,13 @@ import pandas as pd
 from harness import print_header, print_row
 from scipy.special import ndtr
 
-from pamacro.cohort import Cohort
-from pamacro.config import resolve
+from pamacro.config.resolve import resolve
+from pamacro.data.cohort import Cohort
+from pamacro.data.preprocessing import Preprocessing
 from pamacro.followup.mediation import mediation_table
 from pamacro.followup.selection import find
-from pamacro.preprocessing import Preprocessing
-from pamacro.reading.references_phewas import read_catalog
-from pamacro.reading.study import read_study
+from pamacro.io.references.phewas import read_catalog
+from pamacro.io.study import read_study
 
 A, B, DIRECT, CUTS = 0.5, 0.6, 0.3, (-0.5, 1.2)
 COHORTS = 400

@@ -10,17 +10,17 @@ from pathlib import Path
 import numpy as np
 from harness import print_header, print_row
 
-from pamacro import store
-from pamacro.cohort import Cohort, Study
+from pamacro.data.cohort import Cohort, Study
+from pamacro.data.folds import nested_folds
+from pamacro.data.genotypes import Genotypes
 from pamacro.evaluation.new_subjects import score_subjects
 from pamacro.features import Table
-from pamacro.folds import nested_folds
-from pamacro.genotypes import Genotypes
-from pamacro.methods.plus import fit_plus
-from pamacro.saved_model import SavedModel, load_model
+from pamacro.io import store
+from pamacro.io.saved_model import SavedModel, load_model
+from pamacro.methods.plus.fit import fit_plus
+from pamacro.pipeline.steps import save_model
 from pamacro.simulation.cohort import simulate
 from pamacro.simulation.recipe import Recipe
-from pamacro.steps import save_model
 
 METHOD, TRAINING, NEW = "pamacro_plus", 244, 1000
 CV = {"outer": 5, "inner": 5, "repeats": 1}

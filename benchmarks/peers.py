@@ -17,7 +17,7 @@ from harness import measured, median_seconds, print_header, print_row
 from threadpoolctl import threadpool_limits
 
 from pamacro import Cohort, PaMACRO
-from pamacro.genotypes import Genotypes, StandardSnps
+from pamacro.data.genotypes import Genotypes, StandardSnps
 from pamacro.simulation.cohort import simulate, standardise
 from pamacro.simulation.genome import simulate_genome
 from pamacro.simulation.recipe import Recipe

@@ -18,23 +18,24 @@ from unittest.mock import patch
 import numpy as np
 from harness import print_header, print_row
 
-from pamacro.ablation import fit_variant
-from pamacro.arrays import Array
-from pamacro.cohort import Study
-from pamacro.config import resolve
+from pamacro.config.resolve import resolve
+from pamacro.data.cohort import Study
+from pamacro.data.folds import Fold, nested_folds, split
 from pamacro.evaluation.heldout import Prediction, outer
 from pamacro.evaluation.metrics import auc, log_loss, pearson
-from pamacro.fitted import Fitted
-from pamacro.folds import Fold, nested_folds, split
-from pamacro.grid import design
-from pamacro.methods import elastic_net, guide
-from pamacro.methods.cca import fit_adasmcca, fit_relpmdcca, fit_smcca
-from pamacro.methods.plus import fit_plus
+from pamacro.features import Array
+from pamacro.io.study import read_study
+from pamacro.methods.cca.fit import fit_adasmcca, fit_relpmdcca, fit_smcca
+from pamacro.methods.elastic_net import fit as elastic_net
+from pamacro.methods.fitted import Fitted
+from pamacro.methods.pamacro.ablation import fit_variant
+from pamacro.methods.pamacro.grid import design
+from pamacro.methods.pamacro.tuning import fit_tuned
+from pamacro.methods.plus import guide
+from pamacro.methods.plus.fit import fit_plus
 from pamacro.model.settings import Settings
-from pamacro.reading.study import read_study
 from pamacro.simulation.cohort import simulate
 from pamacro.simulation.recipe import Recipe
-from pamacro.tuning import fit_tuned
 
 SEEDS = range(1, 11)  # the methods were developed on seeds from 101, for cohorts and for folds
 TRAINING, NEW = 195, 1000  # an outer training set of the paper's 244 subjects, and subjects to test on

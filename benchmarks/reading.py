@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from harness import measured, print_header, print_row
 
-from pamacro.config import resolve
-from pamacro.steps import prepare
+from pamacro.config.resolve import resolve
+from pamacro.pipeline.steps import prepare
 
 SIZES = [(244, 10_000, 146), (2000, 500_000, 146), (2000, 500_000, 6756)]  # subjects, SNPs, proteins
 CONFIG = {

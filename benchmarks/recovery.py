@@ -3,13 +3,13 @@
 import numpy as np
 from harness import print_header, print_row
 
-from pamacro.folds import nested_folds
-from pamacro.grid import design
+from pamacro.data.folds import nested_folds
+from pamacro.methods.pamacro.grid import design
+from pamacro.methods.pamacro.tuning import fit_tuned
 from pamacro.model.settings import Settings
 from pamacro.simulation.cohort import simulate
 from pamacro.simulation.recipe import Recipe
 from pamacro.simulation.recovery import recovery
-from pamacro.tuning import fit_tuned
 
 
 def recovered(subjects, objective, seed):

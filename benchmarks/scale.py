@@ -10,10 +10,11 @@ from pathlib import Path
 import numpy as np
 from harness import measured, print_header, print_row
 
-from pamacro import PaMACRO, store
-from pamacro.cohort import Study
-from pamacro.genotypes import Genotypes
-from pamacro.packed import repack
+from pamacro import PaMACRO
+from pamacro.data.cohort import Study
+from pamacro.data.genotypes import Genotypes
+from pamacro.data.packed import repack
+from pamacro.io import store
 from pamacro.simulation.cohort import simulate
 from pamacro.simulation.recipe import Recipe
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from pamacro.schema import Schema, branches, schema
+from pamacro.config.schema import Schema, branches, schema
 
 INTRODUCTION = """\
 # Config reference

@@ -5,9 +5,9 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from pamacro.atlas_names import aal_regions
-from pamacro.evaluation.ablation import ROWS, ablation_table
+from pamacro.evaluation.ablation_table import ROWS, ablation_table
 from pamacro.evaluation.comparison import comparison_table, summary_table
+from pamacro.io.references.atlas_names import aal_regions
 
 AWKWARD = [
     "<script>alert(1)</script>",

@@ -7,9 +7,9 @@ import sys
 import pandas as pd
 import yaml
 
+from pamacro.pipeline.steps import simulate
 from pamacro.results import read_table
 from pamacro.simulation.files import TABLES
-from pamacro.steps import simulate
 
 COHORT = {"subjects": 80, "unlabelled": 40, "snps": 400, "proteins": 30, "regions": 20, "exposures": 3}
 WHOLE = {  # every rule that a user's study has

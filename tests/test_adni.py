@@ -6,9 +6,9 @@ import pytest
 import yaml
 from bed_reader import to_bed
 
-from pamacro.commands import init
-from pamacro.config import load, resolve
-from pamacro.reading.study import read_study
+from pamacro.config.resolve import load, resolve
+from pamacro.io.study import read_study
+from pamacro.pipeline.commands import init
 from pamacro.results import read_table
 from pamacro.simulation.cohort import simulate
 from pamacro.simulation.recipe import Recipe

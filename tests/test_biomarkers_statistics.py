@@ -19,10 +19,10 @@ from pamacro.biomarkers.ancestry import kinship
 from pamacro.biomarkers.evidence import Evidence
 from pamacro.biomarkers.loci import locus_tests
 from pamacro.biomarkers.scan import Scan
-from pamacro.cohort import Cohort
+from pamacro.data.cohort import Cohort
+from pamacro.data.preprocessing import Preprocessing
 from pamacro.features import Table
-from pamacro.preprocessing import Preprocessing
-from pamacro.reading.plink import read_genotypes
+from pamacro.io.genotypes.plink import read_genotypes
 from pamacro.simulation.cohort import simulate
 
 SMALL = {"snps": 600, "proteins": 60, "regions": 40, "exposures": 4}

@@ -7,22 +7,22 @@ import numpy as np
 import pytest
 import real_cohorts
 
-from pamacro import store
 from pamacro.biomarkers.evidence import Evidence
 from pamacro.biomarkers.resampling import half
-from pamacro.cohort import Study
-from pamacro.config import resolve
-from pamacro.estimator import fit_pamacro
+from pamacro.config.resolve import resolve
+from pamacro.data.cohort import Study
+from pamacro.data.folds import nested_folds
+from pamacro.data.genotypes import Genotypes
+from pamacro.data.preprocessing import Training
 from pamacro.features import Table
-from pamacro.folds import nested_folds
-from pamacro.genotypes import Genotypes
-from pamacro.preprocessing import Training
-from pamacro.reading.plink import read_genotypes
-from pamacro.reading.study import read_study
+from pamacro.io import store
+from pamacro.io.genotypes.plink import read_genotypes
+from pamacro.io.study import read_study
+from pamacro.methods.pamacro.fit import fit_pamacro
+from pamacro.pipeline.steps import biomarkers, resample
 from pamacro.results import read_table
 from pamacro.simulation.cohort import simulate
 from pamacro.simulation.recipe import Recipe
-from pamacro.steps import biomarkers, resample
 
 SMALL = Recipe(subjects=150, unlabelled=0, snps=300, proteins=30, regions=30, exposures=2)
 TABLES = ("biomarkers", "loci", "pairs", "term_tests", "ancestry", "findings")

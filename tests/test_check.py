@@ -9,14 +9,14 @@ import yaml
 from bed_reader import to_bed
 
 from pamacro import cli
-from pamacro.config import resolve, study_settings
+from pamacro.config.resolve import resolve, study_settings
 from pamacro.errors import InputError
-from pamacro.reading.new_subjects import read_new_subjects
-from pamacro.reading.notes import Notes
-from pamacro.reading.study import read_study
+from pamacro.io.new_subjects import read_new_subjects
+from pamacro.io.notes import Notes
+from pamacro.io.store import load_study
+from pamacro.io.study import read_study
+from pamacro.pipeline.steps import prepare
 from pamacro.results import read_table
-from pamacro.steps import prepare
-from pamacro.store import load_study
 
 SNPS = 300
 VIEWS = ("proteins", "imaging", "environment", "covariates")

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from pamacro.evaluation.ablation import ROWS, ablation_table
+from pamacro.evaluation.ablation_table import ROWS, ablation_table
 from pamacro.evaluation.comparison import comparison_table, fold_test, holm, summary_table
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 import yaml
 
-from pamacro.commands import init
-from pamacro.config import genotype_prefixes, input_files, load, resolve, study_settings, table_paths
+from pamacro.config.layout import WORKFLOW
+from pamacro.config.resolve import genotype_prefixes, input_files, load, resolve, study_settings, table_paths
+from pamacro.config.schema import expand, schema, validate
 from pamacro.errors import InputError
-from pamacro.layout import WORKFLOW
-from pamacro.schema import expand, schema, validate
+from pamacro.pipeline.commands import init
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -117,7 +117,8 @@ def test_a_file_that_is_no_config_is_refused(tmp_path, text, message):
 
 
 def test_resolving_imports_nothing_heavy():
-    code = "import sys, pamacro.config as c; c.resolve({}, []); print({'numpy', 'pandas'} & set(sys.modules))"
+    code = "import sys, pamacro.config.resolve as c; c.resolve({}, [])\n"
+    code += "print({'numpy', 'pandas'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 

@@ -13,8 +13,8 @@ from studies import LEAST, WHOLE, assert_tables_match, call, command, digests, w
 
 JOB = """
 import sys, types
-from pamacro import job
-sys.modules["pamacro.steps.made_up"] = step = types.ModuleType("made_up")
+from pamacro.pipeline import job
+sys.modules["pamacro.pipeline.steps.made_up"] = step = types.ModuleType("made_up")
 exec(sys.argv[1], vars(step))
 params = type("Params", (dict,), {"step": "made_up.run@0"})()
 job.run(types.SimpleNamespace(

@@ -7,11 +7,11 @@ from made_up_results import AWKWARD, tables
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
-from pamacro.atlas_names import aal_regions, desikan_regions
-from pamacro.figures import style
-from pamacro.figures.atlas import atlases, best_atlas, surface
-from pamacro.figures.catalogue import FIGURES
-from pamacro.figures.source import Skipped, Source
+from pamacro.io.references.atlas_names import aal_regions, desikan_regions
+from pamacro.report.figures import style
+from pamacro.report.figures.atlas import atlases, best_atlas, surface
+from pamacro.report.figures.catalogue import FIGURES
+from pamacro.report.figures.source import Skipped, Source
 
 TABLES = tables()
 

@@ -16,10 +16,10 @@ from pamacro.followup.enrichment import enrichment_table
 from pamacro.followup.phewas import Phewas
 from pamacro.followup.selection import Feature
 from pamacro.followup.status import Statuses
-from pamacro.reading.genes import Genes, read_genes
-from pamacro.reading.references_expression import read_brainspan, read_gtex
-from pamacro.reading.references_gene_sets import read_gene_sets
-from pamacro.reading.references_phewas import read_atlas, read_catalog
+from pamacro.io.references.expression import read_brainspan, read_gtex
+from pamacro.io.references.gene_sets import read_gene_sets
+from pamacro.io.references.genes import Genes, read_genes
+from pamacro.io.references.phewas import read_atlas, read_catalog
 
 RS4420638 = Variants(*map(np.array, (["rs4420638"], ["19"], [45422946], ["G"], ["A"])))
 CATALOG = (

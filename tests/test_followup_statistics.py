@@ -12,8 +12,9 @@ from statsmodels.miscmodels.ordinal_model import OrderedModel
 from statsmodels.stats.anova import anova_lm
 from statsmodels.stats.multitest import multipletests
 
-from pamacro.cohort import Cohort
-from pamacro.config import resolve
+from pamacro.config.resolve import resolve
+from pamacro.data.cohort import Cohort
+from pamacro.data.preprocessing import Preprocessing
 from pamacro.errors import InputError
 from pamacro.followup.associations import anova_table, correlation_table
 from pamacro.followup.enrichment import enrichment_table
@@ -21,8 +22,7 @@ from pamacro.followup.mediation import mediation_table, resample_weights
 from pamacro.followup.selection import everything, find, select
 from pamacro.followup.status import Statuses
 from pamacro.followup.weighted import OrderedProbit
-from pamacro.preprocessing import Preprocessing
-from pamacro.reading.study import read_study
+from pamacro.io.study import read_study
 
 CLASSES = ["c0", "c1", "c2"]
 

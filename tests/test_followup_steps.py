@@ -1,14 +1,14 @@
 import pandas as pd
 import pytest
 
-from pamacro.cohort import Study
-from pamacro.config import resolve
+from pamacro.config.resolve import resolve
+from pamacro.data.cohort import Study
 from pamacro.errors import InputError
+from pamacro.io.store import save_study
+from pamacro.pipeline.steps import associations, lookups, simulate_references
 from pamacro.results import read_table, write_table
 from pamacro.simulation.cohort import simulate
 from pamacro.simulation.recipe import Recipe
-from pamacro.steps import associations, lookups, simulate_references
-from pamacro.store import save_study
 
 REFERENCES = ("genes", "gwas_catalog", "gtex", "brainspan", "gene_sets")
 STATISTICS = ("anova", "correlations", "mediation", "points")

@@ -15,8 +15,8 @@ from pamacro.followup import catalog_api, web
 from pamacro.followup.phewas import Phewas
 from pamacro.followup.selection import Feature
 from pamacro.followup.status import Statuses
+from pamacro.pipeline.steps import download
 from pamacro.results import read_table
-from pamacro.steps import download
 
 # No real variant has the number zero, or a leading zero.
 SNP, OTHER = "rs0", "rs01"

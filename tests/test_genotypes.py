@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pamacro import packed
+from pamacro.data import packed
+from pamacro.data.genotypes import TILE, Genotypes, StandardSnps
+from pamacro.data.preprocessing import inverse_sd
 from pamacro.errors import InputError
-from pamacro.genotypes import TILE, Genotypes, StandardSnps
-from pamacro.preprocessing import inverse_sd
 
 
 def standard(genotypes):

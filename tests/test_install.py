@@ -16,7 +16,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from studies import LEAST, call, command, write_study
 
-from pamacro.layout import PACKAGE, VERSION, WORKFLOW
+from pamacro.config.layout import PACKAGE, VERSION, WORKFLOW
 
 ROOT = WORKFLOW.parent
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())

@@ -3,17 +3,17 @@
 import numpy as np
 import pytest
 
-from pamacro.cohort import Cohort, Study
+from pamacro.data.cohort import Cohort, Study
+from pamacro.data.folds import Fold, nested_folds, split
+from pamacro.data.genotypes import Genotypes
+from pamacro.data.preprocessing import Training
 from pamacro.evaluation.heldout import Prediction
 from pamacro.evaluation.metrics import auc, log_loss, pearson
 from pamacro.features import Table
-from pamacro.folds import Fold, nested_folds, split
-from pamacro.genotypes import Genotypes
-from pamacro.methods import cca
-from pamacro.methods.elastic_net import fit_elastic_net
+from pamacro.methods.cca import fit as cca
+from pamacro.methods.elastic_net.fit import fit_elastic_net
 from pamacro.methods.nested import screen_snps
-from pamacro.methods.plus import fit_plus
-from pamacro.preprocessing import Training
+from pamacro.methods.plus.fit import fit_plus
 from pamacro.simulation.cohort import simulate
 from pamacro.simulation.recipe import Recipe
 

@@ -11,14 +11,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import logsumexp
 
-from pamacro.methods import additive
-from pamacro.methods.canonical import ADASMCCA, RELPMDCCA, SMCCA, ascend, bounded_update
-from pamacro.methods.cca import VIEWS, find_components
+from pamacro.data.preprocessing import Training
+from pamacro.methods.cca.canonical import ADASMCCA, RELPMDCCA, SMCCA, ascend, bounded_update
+from pamacro.methods.cca.fit import VIEWS, find_components
 from pamacro.methods.nested import view_columns
 from pamacro.methods.net_paths import linear_path, multinomial_path
 from pamacro.methods.outcome_models import multinomial
-from pamacro.predictor import softmax
-from pamacro.preprocessing import Training
+from pamacro.methods.plus import additive
+from pamacro.methods.predictor import softmax
 from pamacro.simulation.cohort import simulate
 from pamacro.simulation.recipe import Recipe
 

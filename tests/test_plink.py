@@ -14,13 +14,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pamacro import Cohort
+from pamacro.data.snp_filters import SnpFilters, hardy_weinberg
 from pamacro.errors import InputError
 from pamacro.features import Variants
-from pamacro.reading.harmonise import match_snps
-from pamacro.reading.notes import Notes
-from pamacro.reading.plink import open_filesets, read_genotypes
-from pamacro.reading.snp_selection import select_snps
-from pamacro.snp_filters import SnpFilters, hardy_weinberg
+from pamacro.io.genotypes.harmonise import match_snps
+from pamacro.io.genotypes.plink import open_filesets, read_genotypes
+from pamacro.io.genotypes.snp_selection import select_snps
+from pamacro.io.notes import Notes
 
 REAL = ["csf_alzheimer", "do_liver_proteome", "do_svenson2012", "hs_mice", "kg_apoe", "kg_genomewide"]
 

@@ -9,16 +9,16 @@ import pytest
 import yaml
 from bed_reader import to_bed
 
-from pamacro import store
-from pamacro.commands import predict
+from pamacro.data.folds import nested_folds
 from pamacro.errors import InputError
 from pamacro.evaluation.heldout import Prediction
-from pamacro.folds import nested_folds
-from pamacro.methods.elastic_net import fit_elastic_net
+from pamacro.io import store
+from pamacro.methods.elastic_net.fit import fit_elastic_net
+from pamacro.pipeline.commands import predict
+from pamacro.pipeline.steps import save_model
 from pamacro.results import read_table
 from pamacro.simulation.cohort import simulate
 from pamacro.simulation.recipe import Recipe
-from pamacro.steps import save_model
 
 CV = {"outer": 3, "inner": 2, "repeats": 1}
 FILES = {"proteins": "proteins.csv", "imaging": {"vbm": "imaging.csv"}, "environment": "environment.csv"}

@@ -9,13 +9,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pamacro.config import resolve
+from pamacro.config.resolve import resolve
 from pamacro.errors import InputError
-from pamacro.reading.categories import encode, encode_as
-from pamacro.reading.cells import read_cells
-from pamacro.reading.notes import Notes
-from pamacro.reading.numbers import to_numbers
-from pamacro.reading.tables import read_view
+from pamacro.io.notes import Notes
+from pamacro.io.tables.categories import encode, encode_as
+from pamacro.io.tables.cells import read_cells
+from pamacro.io.tables.numbers import to_numbers
+from pamacro.io.tables.reader import read_view
 
 CLEAN = pd.DataFrame(
     {"Ab 42": [1.5, 0.25, np.nan, 1200.125], "tau (µg)": [3.0, -4.5, 6.0, 7.75], "crp": [10.0, 20, 30, 40]},

@@ -4,12 +4,12 @@ from html.parser import HTMLParser
 import pytest
 from made_up_results import AWKWARD, METHODS, tables
 
-from pamacro.config import resolve
-from pamacro.figures import catalogue, style
-from pamacro.figures.source import Source, p_text
+from pamacro.config.resolve import resolve
+from pamacro.pipeline.steps import figures, report
+from pamacro.report.figures import catalogue, style
+from pamacro.report.figures.source import Source, p_text
 from pamacro.report.findings import findings
 from pamacro.results import read_table, write_table
-from pamacro.steps import figures, report
 
 TABLES = tables()
 DRAWN = ("fig2_performance", "fig9_performance", "fig6_phewas", "interactions")

@@ -11,8 +11,8 @@ import pytest
 import yaml
 from studies import LEAST, call, command, digests, write_study
 
-from pamacro import fingerprint
-from pamacro.layout import PACKAGE, WORKFLOW
+from pamacro.config.layout import PACKAGE, WORKFLOW
+from pamacro.pipeline import fingerprint
 
 CONFIG = LEAST | {"methods": ["pamacro", "smcca"], "references": {"genes": "genes.txt", "build": "made up"}}
 REPORT = {"write_report"}
@@ -108,8 +108,8 @@ def test_a_large_input_is_known_by_its_size_and_date(tmp_path):
     ("source", "rules"),
     [
         ("model/blocks.py", PAMACRO),
-        ("methods/canonical.py", EVALUATION | {"fit_method"}),
-        ("figures/mediation.py", FIGURES),
+        ("methods/cca/canonical.py", EVALUATION | {"fit_method"}),
+        ("report/figures/mediation.py", FIGURES),
         ("report/page.html", REPORT),
     ],
     ids=["solver", "baseline", "figure", "template"],
@@ -126,14 +126,14 @@ IMPORTS = """
 import importlib, json, sys
 found = {}
 for step in sys.argv[1:]:
-    importlib.import_module(f"pamacro.steps.{step}")
+    importlib.import_module(f"pamacro.pipeline.steps.{step}")
     found[step] = [sys.modules.pop(name).__file__ for name in list(sys.modules) if name.startswith("pamacro")]
 print(json.dumps(found))
 """
 
 
 def test_a_fingerprint_covers_every_module_that_python_imports():
-    steps = [file.stem for file in (PACKAGE / "steps").glob("[a-z]*.py")]
+    steps = [file.stem for file in (PACKAGE / "pipeline" / "steps").glob("[a-z]*.py")]
     for step, files in json.loads(call([sys.executable, "-c", IMPORTS, *steps])).items():
         imported = {Path(file).resolve() for file in files if not file.endswith("__init__.py")}
         assert imported <= set(fingerprint.sources(step)), step

@@ -7,21 +7,21 @@ import pytest
 import statsmodels.api as sm
 from scipy import stats
 
-from pamacro import store
-from pamacro.cohort import Cohort, Study
+from pamacro.data.cohort import Cohort, Study
+from pamacro.data.folds import nested_folds
+from pamacro.data.genotypes import Genotypes
+from pamacro.data.preprocessing import Preprocessing
 from pamacro.errors import InputError
 from pamacro.evaluation.heldout import Prediction
 from pamacro.evaluation.levels import covariates_only
 from pamacro.evaluation.new_subjects import score_subjects
 from pamacro.features import Table
-from pamacro.fitted import Fitted, Weights
-from pamacro.folds import nested_folds
-from pamacro.genotypes import Genotypes
-from pamacro.predictor import LinearPredictor
-from pamacro.preprocessing import Preprocessing
+from pamacro.io import store
+from pamacro.io.saved_model import load_model
+from pamacro.methods.fitted import Fitted, Weights
+from pamacro.methods.predictor import LinearPredictor
+from pamacro.pipeline.steps import evaluate, save_model
 from pamacro.results import read_table
-from pamacro.saved_model import load_model
-from pamacro.steps import evaluate, save_model
 
 CV = {"outer": 4, "inner": 2, "repeats": 1}
 SNPS, PAIRS = np.array([7, 30]), np.array([[12, 1]])

@@ -5,13 +5,13 @@ from dataclasses import fields
 import numpy as np
 import pytest
 
-from pamacro.config import resolve
-from pamacro.reading.study import read_study
+from pamacro.config.resolve import resolve
+from pamacro.io.study import read_study
+from pamacro.pipeline.steps import simulate as step
 from pamacro.results import read_table
 from pamacro.simulation import files
 from pamacro.simulation.cohort import simulate, standardise
 from pamacro.simulation.recipe import Recipe
-from pamacro.steps import simulate as step
 
 
 def written(folder, **simulation):

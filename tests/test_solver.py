@@ -10,16 +10,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import Lasso, LogisticRegression, MultiTaskLasso, Ridge
 
-from pamacro.cohort import Study
-from pamacro.estimator import fit_pamacro
+from pamacro.data.cohort import Study
+from pamacro.data.preprocessing import Training
 from pamacro.features import Table
+from pamacro.methods.pamacro.fit import fit_pamacro
+from pamacro.methods.predictor import softmax
 from pamacro.model import kernels, solver
 from pamacro.model.blocks import WorkingSets
 from pamacro.model.problem import VIEWS, Problem
 from pamacro.model.scan import strongest_pairs
 from pamacro.model.settings import Penalties, Settings
-from pamacro.predictor import softmax
-from pamacro.preprocessing import Training
 from pamacro.simulation.cohort import simulate
 from pamacro.simulation.recipe import Recipe
 

@@ -8,22 +8,22 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pamacro.ablation import fit_variant
-from pamacro.cohort import Cohort, Study
+from pamacro.data.cohort import Cohort, Study
+from pamacro.data.folds import nested_folds
+from pamacro.data.genotypes import Genotypes
+from pamacro.data.preprocessing import Training
+from pamacro.data.snp_filters import SnpFilters
 from pamacro.features import Table
-from pamacro.folds import nested_folds
-from pamacro.genotypes import Genotypes
-from pamacro.grid import candidates, design
+from pamacro.methods.pamacro.ablation import fit_variant
+from pamacro.methods.pamacro.grid import candidates, design
+from pamacro.methods.pamacro.tuning import InnerFold, fit_tuned
 from pamacro.model import solver
 from pamacro.model.problem import Problem
 from pamacro.model.scan import Nominees, partition, scan_genome, strongest_pairs
 from pamacro.model.settings import Settings
-from pamacro.preprocessing import Training
 from pamacro.simulation.cohort import simulate
 from pamacro.simulation.recipe import Recipe
 from pamacro.simulation.recovery import recovery
-from pamacro.snp_filters import SnpFilters
-from pamacro.tuning import InnerFold, fit_tuned
 
 SMALL = Recipe(subjects=150, unlabelled=60, snps=400, proteins=30, regions=30, exposures=3, missing_rate=0.03)
 

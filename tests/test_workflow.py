@@ -3,14 +3,14 @@
 import pytest
 import real_cohorts
 
-from pamacro.config import resolve
-from pamacro.folds import nested_folds
-from pamacro.grid import design
+from pamacro.config.resolve import resolve
+from pamacro.data.folds import nested_folds
+from pamacro.io.study import read_study
+from pamacro.methods.pamacro.grid import design
+from pamacro.methods.pamacro.tuning import fit_tuned
 from pamacro.model.settings import Settings
-from pamacro.plan import Plan
-from pamacro.reading.study import read_study
+from pamacro.pipeline.plan import Plan
 from pamacro.results import read_table
-from pamacro.tuning import fit_tuned
 
 TINY = {
     "simulation": {

@@ -4,11 +4,11 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(workflow.snakefile).parents[1] / "scripts"))
 
-from pamacro import launch
-from pamacro.fingerprint import stamps, step
-from pamacro.folder import RECORDS_BEGAN
-from pamacro.layout import WORKFLOW
-from pamacro.plan import Plan
+from pamacro.pipeline import launch
+from pamacro.pipeline.fingerprint import stamps, step
+from pamacro.pipeline.folder import RECORDS_BEGAN
+from pamacro.config.layout import WORKFLOW
+from pamacro.pipeline.plan import Plan
 
 with launch.plain_errors():
     config = launch.begin(workflow)

@@ -1,4 +1,4 @@
-from pamacro.config import input_files, study_settings
+from pamacro.config.resolve import input_files, study_settings
 
 
 rule prepare:

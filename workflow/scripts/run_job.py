@@ -1,5 +1,5 @@
 """The entry point of every rule."""
 
-from pamacro.job import run
+from pamacro.pipeline.job import run
 
 run(snakemake)  # type: ignore[name-defined]  # noqa: F821

@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pamacro.cohort import Cohort
-    from pamacro.library import PaMACRO
+    from pamacro.data.cohort import Cohort
+    from pamacro.estimators import PaMACRO
     from pamacro.model.settings import Penalties
 
 __all__ = ["Cohort", "PaMACRO", "Penalties"]
-_HOMES = {"Cohort": "cohort", "PaMACRO": "library", "Penalties": "model.settings"}
+_HOMES = {"Cohort": "data.cohort", "PaMACRO": "estimators", "Penalties": "model.settings"}
 
 
 def __getattr__(name: str) -> Any:

@@ -5,8 +5,8 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+from pamacro.config.layout import VERSION
 from pamacro.errors import InputError
-from pamacro.layout import VERSION
 
 
 def parser() -> argparse.ArgumentParser:
@@ -53,6 +53,6 @@ def main(arguments: list[str] | None = None) -> None:
     elif rest:
         parser().error(f"unrecognized arguments: {' '.join(rest)}")
     try:
-        import_module(f"pamacro.commands.{command}").main(**options)
+        import_module(f"pamacro.pipeline.commands.{command}").main(**options)
     except (InputError, OSError) as error:
         sys.exit(f"pamacro {command}: {error}")

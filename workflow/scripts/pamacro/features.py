@@ -1,10 +1,12 @@
 """Named columns: a numeric table, and the description of the SNPs."""
 
 from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from pamacro.arrays import Array
+Array = NDArray[Any]
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
-from pamacro.arrays import Array
 from pamacro.biomarkers.evidence import Evidence
 from pamacro.biomarkers.scan import GENOME_WIDE, MOST
 from pamacro.biomarkers.selections import feature_columns
 from pamacro.biomarkers.tails import standard_residuals
-from pamacro.genotypes import StandardSnps, tiles
-from pamacro.preprocessing import ANCESTRY_SNPS, principal_axes, residualise, whitener
+from pamacro.data.genotypes import StandardSnps, tiles
+from pamacro.data.preprocessing import ANCESTRY_SNPS, principal_axes, residualise, whitener
+from pamacro.features import Array
 
 COMPONENTS = 10
 SECOND_DEGREE = 0.0884  # the lower bound of its kinship coefficient

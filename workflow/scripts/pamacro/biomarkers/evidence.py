@@ -9,7 +9,6 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
-from pamacro.arrays import Array
 from pamacro.biomarkers.loci import locus_tests
 from pamacro.biomarkers.phenotype import Phenotypes
 from pamacro.biomarkers.scan import LISTED, NO_PAIRS, Scan
@@ -23,8 +22,9 @@ from pamacro.biomarkers.tails import (
     z_of_correlation,
     z_of_p,
 )
-from pamacro.cohort import Cohort
-from pamacro.preprocessing import Design, inverse_sd, residualise
+from pamacro.data.cohort import Cohort
+from pamacro.data.preprocessing import Design, inverse_sd, residualise
+from pamacro.features import Array
 
 CHUNK = 128  # tests held at once
 SUBJECTS_PER_ADJUSTER = 20

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from pamacro.arrays import Array
 from pamacro.biomarkers.tails import p_values, q_values, standard_residuals, times_p
-from pamacro.preprocessing import Design
+from pamacro.data.preprocessing import Design
+from pamacro.features import Array
 
 LINKED_R2 = 0.1
 # The n·r² that unlinked SNPs exceed once in 1,000. It must stay below phenotype.RELATED_Z², so that a SNP

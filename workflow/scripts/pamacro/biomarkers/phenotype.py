@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pamacro.arrays import Array
 from pamacro.biomarkers.tails import standard_residuals, times_p, z_of_correlation
-from pamacro.preprocessing import Design, inverse_sd, residualise
+from pamacro.data.preprocessing import Design, inverse_sd, residualise
+from pamacro.features import Array
 
 MIN_COMPONENTS = 8
 UNSEEN = 0.1  # the imaging score's share of the severity that imaging does not show

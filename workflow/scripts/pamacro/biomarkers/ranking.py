@@ -9,7 +9,7 @@ import pandas as pd
 from pamacro.biomarkers.evidence import Evidence, Tests, chunks
 from pamacro.biomarkers.selections import component, feature_columns, selections
 from pamacro.biomarkers.tails import standard_residuals
-from pamacro.fitted import Weights
+from pamacro.methods.fitted import Weights
 
 VIEWS = ("snp", "protein", "imaging", "gxe")
 GENETIC = ("snp", "gxe")

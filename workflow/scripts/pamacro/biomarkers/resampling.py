@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from pamacro.arrays import Array
 from pamacro.biomarkers.selections import Refit
-from pamacro.cohort import Cohort, Study
-from pamacro.estimator import fit_pamacro
-from pamacro.folds import split
+from pamacro.data.cohort import Cohort, Study
+from pamacro.data.folds import split
+from pamacro.data.preprocessing import Training
+from pamacro.features import Array
+from pamacro.methods.pamacro.fit import fit_pamacro
 from pamacro.model.settings import Penalties, Settings
-from pamacro.preprocessing import Training
 
 
 def half(cohort: Cohort, number: int, seed: int) -> Array:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pamacro.arrays import Array
 from pamacro.biomarkers.tails import p_values, q_values, z_of_correlation
-from pamacro.genotypes import StandardSnps
-from pamacro.preprocessing import inverse_sd
+from pamacro.data.genotypes import StandardSnps
+from pamacro.data.preprocessing import inverse_sd
+from pamacro.features import Array
 
 LISTED = 500  # pairs nominated however weak they are
 MOST = 20_000

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pamacro.arrays import Array
-from pamacro.fitted import Weights
-from pamacro.preprocessing import Design
+from pamacro.data.preprocessing import Design
+from pamacro.features import Array
+from pamacro.methods.fitted import Weights
 
 
 @dataclass(frozen=True)

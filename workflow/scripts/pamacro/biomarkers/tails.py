@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import log_ndtr, ndtr, ndtri, ndtri_exp
 
-from pamacro.arrays import Array
-from pamacro.preprocessing import inverse_sd, residualise
+from pamacro.data.preprocessing import inverse_sd, residualise
+from pamacro.features import Array
 
 NEWTON_STEPS = 7
 

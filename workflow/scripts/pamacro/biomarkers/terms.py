@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from pamacro.arrays import Array
 from pamacro.biomarkers.selections import component
 from pamacro.biomarkers.tails import Groups, standard_residuals
-from pamacro.cohort import Cohort
-from pamacro.fitted import Fitted
-from pamacro.folds import Fold
-from pamacro.preprocessing import Design, inverse_sd, whitener
+from pamacro.data.cohort import Cohort
+from pamacro.data.folds import Fold
+from pamacro.data.preprocessing import Design, inverse_sd, whitener
+from pamacro.features import Array
+from pamacro.methods.fitted import Fitted
 
 LEVEL = 0.05
 # Each fold trains on the others' test subjects, so a chance association counts twice in the pooled statistic.

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
-from pamacro.arrays import Array
 from pamacro.evaluation.metrics import LOWER_IS_BETTER
+from pamacro.features import Array
 
 MEAN_OF_SCORES = "mean of scores"
 ALPHA = 0.05

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pamacro import store
-from pamacro.arrays import Array
-from pamacro.cohort import Cohort
+from pamacro.data.cohort import Cohort
+from pamacro.data.folds import Fold
+from pamacro.data.preprocessing import Preprocessing
 from pamacro.evaluation.metrics import CLASS_METRICS, SCORE_METRICS, is_constant
-from pamacro.fitted import Fitted
-from pamacro.folds import Fold
-from pamacro.predictor import softmax
-from pamacro.preprocessing import Preprocessing
+from pamacro.features import Array
+from pamacro.io import store
+from pamacro.methods.fitted import Fitted
+from pamacro.methods.predictor import softmax
 
 Fits = dict[str, Fitted]  # by fold name
 CONSTANT = "the predictions are constant, so r is undefined; it counts as 0"

@@ -5,12 +5,11 @@ from itertools import product
 
 import numpy as np
 
-from pamacro.arrays import Array
-from pamacro.cohort import Cohort
-from pamacro.features import Table
-from pamacro.fitted import Fitted
-from pamacro.predictor import LinearPredictor
-from pamacro.preprocessing import Preprocessing
+from pamacro.data.cohort import Cohort
+from pamacro.data.preprocessing import Preprocessing
+from pamacro.features import Array, Table
+from pamacro.methods.fitted import Fitted
+from pamacro.methods.predictor import LinearPredictor
 
 LEVEL = 0.9
 VIEWS = ("snp", "covariate", "protein", "imaging", "exposure")  # the axes of the half-widths

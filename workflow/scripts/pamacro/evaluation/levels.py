@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from pamacro.cohort import Cohort
+from pamacro.data.cohort import Cohort
+from pamacro.data.folds import Fold
+from pamacro.data.preprocessing import Preprocessing
 from pamacro.evaluation.heldout import Prediction
-from pamacro.folds import Fold
 from pamacro.methods.outcome_models import fit_outcomes
-from pamacro.preprocessing import Preprocessing
 
 
 def majority_class(cohort: Cohort, fold: Fold) -> Prediction:

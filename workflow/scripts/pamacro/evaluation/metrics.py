@@ -8,7 +8,7 @@ from functools import wraps
 
 import numpy as np
 
-from pamacro.arrays import Array
+from pamacro.features import Array
 
 Metric = Callable[[Array, Array], float]
 

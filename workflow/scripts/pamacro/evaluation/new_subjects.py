@@ -3,13 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from pamacro.arrays import Array
-from pamacro.cohort import Cohort
+from pamacro.data.cohort import Cohort
+from pamacro.data.preprocessing import Design
 from pamacro.evaluation.heldout import Prediction, prediction_rows
 from pamacro.evaluation.intervals import interpolate, missing_shares
-from pamacro.features import Table
-from pamacro.preprocessing import Design
-from pamacro.saved_model import SavedMethod, SavedModel
+from pamacro.features import Array, Table
+from pamacro.io.saved_model import SavedMethod, SavedModel
 
 FAR = 5  # root mean square z-score beyond which a subject's view is unlike the training data
 

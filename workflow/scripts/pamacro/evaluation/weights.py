@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from pamacro.cohort import Cohort
+from pamacro.data.cohort import Cohort
 from pamacro.evaluation.heldout import Fits
 from pamacro.features import Variants
-from pamacro.fitted import Weights
+from pamacro.methods.fitted import Weights
 
 COLUMNS = (
     "method", "view", "term", "feature", "exposure", "weight", "fold_mean", "fold_sd", "folds_selected",

@@ -9,9 +9,9 @@ from pamacro.followup.enrichment import COLUMNS as ENRICHMENT_COLUMNS
 from pamacro.followup.enrichment import enrichment_table
 from pamacro.followup.selection import Feature
 from pamacro.followup.status import DONE, NO_ASSOCIATION, NOT_APPLICABLE, NOT_CONFIGURED, Statuses
-from pamacro.reading.genes import Genes
-from pamacro.reading.references_expression import read_brainspan, read_gtex
-from pamacro.reading.references_gene_sets import GeneSets
+from pamacro.io.references.expression import read_brainspan, read_gtex
+from pamacro.io.references.gene_sets import GeneSets
+from pamacro.io.references.genes import Genes
 
 GENE_COLUMNS = (
     "snp",

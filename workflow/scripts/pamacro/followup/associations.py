@@ -8,8 +8,8 @@ import pandas as pd
 from scipy import stats
 from scipy.linalg import orth
 
-from pamacro.arrays import Array
-from pamacro.cohort import Cohort
+from pamacro.data.cohort import Cohort
+from pamacro.features import Array
 from pamacro.followup.selection import Selection, everything, labels, names
 
 ANOVA_COLUMNS = (

@@ -12,7 +12,7 @@ from typing import Any
 import requests
 
 from pamacro.followup.web import TIMEOUT, session
-from pamacro.reading.references_phewas import Association, allele_and_context, distinct
+from pamacro.io.references.phewas import Association, allele_and_context, distinct
 
 PAGE_SIZE = 200
 PAUSE = 0.2  # seconds before each request: the service allows 15 a second, and entries run side by side

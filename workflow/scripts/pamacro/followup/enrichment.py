@@ -6,7 +6,7 @@ import pandas as pd
 from scipy import stats
 
 from pamacro.followup.associations import q_values
-from pamacro.reading.references_gene_sets import GeneSets
+from pamacro.io.references.gene_sets import GeneSets
 
 COLUMNS = (
     "view", "gene_set", "description", "evidence", "overlap", "selected", "set_size", "background",

@@ -15,12 +15,12 @@ import pandas as pd
 from scipy.linalg import orth
 from scipy.special import ndtr
 
-from pamacro.arrays import Array
-from pamacro.cohort import Cohort
+from pamacro.data.cohort import Cohort
+from pamacro.features import Array
 from pamacro.followup.associations import q_values
 from pamacro.followup.selection import Feature, Selection, everything, labels
 from pamacro.followup.weighted import OrderedProbit, least_squares
-from pamacro.progress import progress
+from pamacro.pipeline.progress import progress
 
 EFFECTS = ("a", "b", "indirect", "direct", "total")
 COLUMNS = (

@@ -11,7 +11,7 @@ import pandas as pd
 from pamacro.followup.catalog_api import CatalogApi, LookupFailed
 from pamacro.followup.selection import Feature
 from pamacro.followup.status import DONE, FAILED, NO_ASSOCIATION, NOT_APPLICABLE, NOT_CONFIGURED, Statuses
-from pamacro.reading.references_phewas import Association, read_atlas, read_catalog
+from pamacro.io.references.phewas import Association, read_atlas, read_catalog
 
 COLUMNS = (
     "snp", "evidence", "source", "trait", "category", "context", "p_value", "minus_log10_p", "threshold",

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pamacro.arrays import Array
-from pamacro.cohort import Cohort
+from pamacro.config.schema import nearest
+from pamacro.data.cohort import Cohort
 from pamacro.errors import InputError
+from pamacro.features import Array
 from pamacro.followup.status import NOT_APPLICABLE, Statuses
-from pamacro.schema import nearest
 
 CONFIG_KEYS = {"snp": "snps", "protein": "proteins", "imaging": "regions"}
 PARTNERS = 2

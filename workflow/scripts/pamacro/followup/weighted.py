@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from pamacro.arrays import Array
+from pamacro.features import Array
 
 RIDGE = 1e-9  # keeps a resample solvable when it lacks some level of a covariate
 FAR = 30.0  # stands for the infinite threshold beyond the first and the last class

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from pamacro import store
-from pamacro.arrays import Array
-from pamacro.cohort import Study
-from pamacro.fitted import Fitted, Weights
-from pamacro.folds import Fold, nested_folds
-from pamacro.predictor import LinearPredictor
-from pamacro.preprocessing import Design, Training, inverse_sd, residualise
-from pamacro.progress import progress
+from pamacro.data.cohort import Study
+from pamacro.data.folds import Fold, nested_folds
+from pamacro.data.preprocessing import Design, Training, inverse_sd, residualise
+from pamacro.features import Array
+from pamacro.io import store
+from pamacro.methods.fitted import Fitted, Weights
+from pamacro.methods.predictor import LinearPredictor
+from pamacro.pipeline.progress import progress
 
 Method = Callable[[Study, Fold, int, int, int], Fitted]  # study, fold, points, seed, threads
 NO_PAIRS = np.zeros((0, 2), np.int64)

@@ -14,9 +14,9 @@ from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import enet_path
 
-from pamacro.arrays import Array
+from pamacro.features import Array
 from pamacro.methods.outcome_models import FREE, cross_entropy, multinomial
-from pamacro.predictor import softmax
+from pamacro.methods.predictor import softmax
 
 MAX_SWEEPS = 2000
 MAX_ROUNDS = 100

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from pamacro.arrays import Array
-from pamacro.predictor import softmax
-from pamacro.preprocessing import Design
+from pamacro.data.preprocessing import Design
+from pamacro.features import Array
+from pamacro.methods.predictor import softmax
 
 FREE = 1e-4  # the ridge that keeps an unpenalised logit finite when a class is absent or separable
 

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from pamacro.arrays import Array
+from pamacro.features import Array
+from pamacro.methods.predictor import softmax
 from pamacro.model import kernels
 from pamacro.model.problem import Column, Problem, term_loss
 from pamacro.model.settings import Penalties
-from pamacro.predictor import softmax
 
 REDUCTION = 0.1  # of its residual that a block update aims at; the other blocks will move again anyway
 

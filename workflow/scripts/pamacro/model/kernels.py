@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from pamacro.arrays import Array
+from pamacro.features import Array
 
 # Without `forceinline`, fresh and cached builds run copies of a callee that round differently.
 kernel = njit(

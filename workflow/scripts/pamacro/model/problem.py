@@ -14,10 +14,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pamacro.arrays import Array
+from pamacro.data.preprocessing import Design, residualise
+from pamacro.features import Array
 from pamacro.model.kernels import Norms
 from pamacro.model.settings import Penalties, Settings
-from pamacro.preprocessing import Design, residualise
 
 PATHWAY, PQTL, UNLABELLED = "pathway", "pqtl", "pqtl_unlabelled"
 VIEWS = ("snp", "gxe", "protein", "imaging")  # U, Q, V, W: the order of Algorithm 1

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from pamacro.arrays import Array
-from pamacro.genotypes import over_tiles
+from pamacro.data.genotypes import over_tiles
+from pamacro.features import Array
 from pamacro.model import kernels
 from pamacro.model.blocks import Coefficients, Fit, WorkingSets
 from pamacro.model.problem import PATHWAY, UNLABELLED, Problem

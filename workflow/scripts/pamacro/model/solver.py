@@ -8,12 +8,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pamacro.arrays import Array
+from pamacro.data.preprocessing import inverse_sd, residualise
+from pamacro.features import Array
 from pamacro.model.blocks import Coefficients, Fit, WorkingSets
 from pamacro.model.problem import PATHWAY, UNLABELLED, Problem
 from pamacro.model.scan import NO_FEATURES, Nominees, Pair, scan_genome, scan_table, strongest_pairs
 from pamacro.model.settings import Penalties
-from pamacro.preprocessing import inverse_sd, residualise
 
 EARLY_TOLERANCES = (1e-2, 1e-3)  # of the first rounds, whose working sets are still changing
 START_REGIONS = 200

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from pamacro.evaluation.comparison import ALPHA, MEAN_OF_SCORES
-from pamacro.figures.source import LEVELS, METHODS, Source, p_text, signed
+from pamacro.report.figures.source import LEVELS, METHODS, Source, p_text, signed
 
 Line = tuple[str, str]  # a plain sentence, and the figures behind it
 Point = tuple[str, list[Line]]  # under a heading

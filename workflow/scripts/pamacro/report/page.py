@@ -10,8 +10,8 @@ import pandas as pd
 from jinja2 import Environment, StrictUndefined
 from PIL import Image
 
-from pamacro.figures.source import METHODS, Source
 from pamacro.report import tables
+from pamacro.report.figures.source import METHODS, Source
 from pamacro.report.findings import findings, trust
 from pamacro.report.provenance import folders, public_config, versions
 

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import yaml
 
-from pamacro.layout import VERSION
+from pamacro.config.layout import VERSION
 
 PACKAGES = (
     "snakemake",

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from pamacro.figures.source import METHODS, METRICS, Source, in_order, signed
+from pamacro.report.figures.source import METHODS, METRICS, Source, in_order, signed
 
 ROWS = 30
 # File, title, the columns shown, and the column within whose values the first rows are taken.

@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from pamacro.arrays import Array
-from pamacro.atlas_names import aal_regions, desikan_regions
-from pamacro.cohort import Cohort, Study
+from pamacro.data.cohort import Cohort, Study
+from pamacro.data.genotypes import Genotypes
+from pamacro.data.preprocessing import Scaler
 from pamacro.errors import InputError
-from pamacro.features import Table, Variants
-from pamacro.genotypes import Genotypes
-from pamacro.preprocessing import Scaler
+from pamacro.features import Array, Table, Variants
+from pamacro.io.references.atlas_names import aal_regions, desikan_regions
 from pamacro.simulation.files import CLASSES, SCORES
 from pamacro.simulation.genome import simulate_genome
 from pamacro.simulation.recipe import Recipe

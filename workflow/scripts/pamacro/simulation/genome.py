@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from pamacro.arrays import Array
-from pamacro.features import Variants
-from pamacro.genotypes import Genotypes
+from pamacro.data.genotypes import Genotypes
+from pamacro.features import Array, Variants
 
 BLOCK = 10  # SNPs in an LD block
 SWITCH = 0.12  # chance that a haplotype draws afresh between neighbouring SNPs: r² is about 0.6 at one step

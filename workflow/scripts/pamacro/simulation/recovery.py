@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pamacro.fitted import Weights
+from pamacro.methods.fitted import Weights
 from pamacro.simulation.cohort import Simulated
 from pamacro.simulation.genome import BLOCK
 

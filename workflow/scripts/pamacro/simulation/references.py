@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pamacro.arrays import Array
+from pamacro.features import Array
 
 GENE_SPACING = 25_000
 DISEASE = "Simulated disease"

@@ -1,0 +1,1 @@
+"""Genotype files, and the choice and matching of their SNPs."""

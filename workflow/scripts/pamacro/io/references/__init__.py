@@ -1,0 +1,1 @@
+"""Gene lists, expression, gene sets, PheWAS exports and atlases."""

@@ -1,0 +1,1 @@
+"""Pa-MACRO as a method: its fit, tuning and ablation."""

@@ -1,0 +1,1 @@
+"""`pamacro_plus`, a stack of linear models over all views."""

@@ -1,0 +1,58 @@
+"""The features that `pamacro_plus` may use, and the prior by which the pathway term favours some."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pamacro.data.preprocessing import Design
+from pamacro.features import Array
+from pamacro.methods.fitted import Weights
+from pamacro.methods.nested import NO_PAIRS, by_view, screen_snps, view_columns
+
+SCREENED = 300  # SNPs, and as many proteins, that may have an effect of their own
+POLYGENIC_SNPS = 5000  # evenly spaced
+GUIDED_SHARE = 0.5  # of the prior on single effects, which goes to the pathway term's features
+
+
+@dataclass(frozen=True)
+class Features:
+    """All views side by side in `columns`. `dense` and `single` are positions among them."""
+
+    snps: Array
+    pairs: Array
+    columns: Array
+    views: dict[str, Array]  # each view's share of the columns
+    dense: dict[str, Array]
+    single: Array
+    prior: Array  # of the single effects
+
+
+def choose_features(design: Design, targets: Array, pathway: list[Weights], threads: int) -> Features:
+    guides = {weights.view: weights for weights in pathway if weights.view != "imaging"}
+    spaced, screened = design.snps.spaced(POLYGENIC_SNPS), screen_snps(design, targets, SCREENED, threads)
+    snps = np.unique(
+        np.concatenate([screened, spaced, guides["snp"].features if "snp" in guides else spaced[:0]])
+    )
+    pairs = guides["gxe"].features if "gxe" in guides else NO_PAIRS
+    views = {**view_columns(design, snps), "gxe": design.interactions(pairs)}
+    at = by_view(np.arange(sum(columns.shape[1] for columns in views.values())), views)
+
+    # Every view has an equal share of the prior, which screening does not raise: it stays 1 / all features.
+    strength = np.abs(np.nan_to_num(targets).T @ design.proteins).max(axis=0)
+    eligible = [
+        (at["snp"][np.searchsorted(snps, screened)], int(np.count_nonzero(design.snps.scale))),
+        (at["protein"][np.argsort(-strength, kind="stable")[:SCREENED]], len(strength)),
+        *((at[view], len(at[view])) for view in ("imaging", "exposure")),
+    ]
+    plain, guided = np.zeros((2, sum(map(len, at.values()))))
+    for positions, among in eligible:
+        plain[positions] = 1 / max(among, 1) / sum(count > 0 for _, count in eligible)
+    for view, weights in guides.items():
+        rows = np.searchsorted(snps, weights.features) if view == "snp" else weights.features
+        guided[at[view] if view == "gxe" else at[view][rows]] = np.abs(weights.values)
+    prior = (1 - GUIDED_SHARE) * plain + GUIDED_SHARE * guided / guided.sum() if guided.any() else plain
+    dense = {view: at[view] for view in ("imaging", "exposure", "protein")}
+    dense["snp"] = at["snp"][np.searchsorted(snps, spaced)]
+    columns = np.hstack([*views.values()])
+    views = {view: part.T for view, part in by_view(columns.T, views).items()}
+    return Features(snps, pairs, columns, views, dense, np.flatnonzero(prior), prior[prior > 0])
