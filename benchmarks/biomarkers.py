@@ -25,6 +25,7 @@ from pamacro.data.folds import nested_folds
 from pamacro.data.preprocessing import Preprocessing, Training
 from pamacro.features import Table
 from pamacro.io.genotypes.plink import read_genotypes
+from pamacro.methods.fitted import Fits
 from pamacro.methods.pamacro.fit import fit_pamacro
 from pamacro.simulation.cohort import Simulated, simulate, standardise
 from pamacro.simulation.recipe import Recipe
@@ -39,7 +40,9 @@ Planted = set[tuple[int, int]]
 
 
 def changed(simulated: Simulated, **fields: object) -> Simulated:
-    return replace(simulated, study=Study(simulated.study.cohort.replace(**fields)))
+    cohort = simulated.study.cohort
+    views = {name: fields.pop(name) for name in cohort.views if name in fields}
+    return replace(simulated, study=Study(cohort.replace(**fields).with_views(**views)))
 
 
 @cache
@@ -51,7 +54,7 @@ def real(name: str, table: str, column: str) -> tuple:
 
 
 def skewed_noise_in_the_rare_exposure(recipe: Recipe, seed: int) -> Simulated:
-    exposed = simulate(recipe, seed).study.cohort.environment.values[:, 3]  # one subject in 20
+    exposed = simulate(recipe, seed).study.cohort.views["exposure"].values[:, 3]  # one subject in 20
     noise = np.random.default_rng([seed, 1]).exponential(2, len(exposed))
     return simulate(recipe, seed, background=exposed * noise)
 
@@ -60,24 +63,24 @@ def proteins_that_follow_disease(recipe: Recipe, seed: int) -> Simulated:
     """Ten more proteins respond to atrophy, and each to a disease-free SNP: adjusting for them is a trap."""
     simulated, rng = simulate(recipe, seed), np.random.default_rng([seed, 1])
     cohort, regions = simulated.study.cohort, [row["index"] for row in simulated.planted("imaging")]
-    imaging = cohort.imaging.values
+    imaging = cohort.views["imaging"].values
     atrophy = standardise(imaging.mean(axis=1) - imaging[:, regions].mean(axis=1))
     snps = standardise(cohort.genotypes.dosages(rng.choice(recipe.snps, 10, replace=False)))
     extra = 0.4 * atrophy[:, None] + snps * np.linspace(0.1, 0.7, 10) + 0.8 * rng.standard_normal(snps.shape)
-    names = (*cohort.proteins.names, *(f"follower_{j}" for j in range(10)))
+    names = (*cohort.views["protein"].names, *(f"follower_{j}" for j in range(10)))
     simulated.truth.extend(
         {"view": "protein", "role": "disease", "entry": "", "exposure": "", "index": recipe.proteins + j}
         for j in range(10)
     )
-    return changed(simulated, proteins=Table(np.hstack([cohort.proteins.values, extra]), names))
+    return changed(simulated, protein=Table(np.hstack([cohort.views["protein"].values, extra]), names))
 
 
 def proteins_with_a_batch_effect(recipe: Recipe, seed: int) -> Simulated:
     """Every protein shares a disease-free factor with those that follow disease: a trap for proteins."""
     simulated = proteins_that_follow_disease(recipe, seed)
-    proteins = simulated.study.cohort.proteins
+    proteins = simulated.study.cohort.views["protein"]
     batch = 0.4 * np.random.default_rng([seed, 2]).standard_normal((recipe.subjects, 1))
-    return changed(simulated, proteins=Table(proteins.values + batch, proteins.names))
+    return changed(simulated, protein=Table(proteins.values + batch, proteins.names))
 
 
 def ancestry_driven(recipe: Recipe, components: int, seed: int) -> Simulated:
@@ -118,7 +121,7 @@ REAL_SCENARIOS: dict[str, Scenario] = {
 
 
 def planted(simulated: Simulated, view: str) -> Planted:
-    exposures = ("", *simulated.study.cohort.environment.names)
+    exposures = ("", *simulated.study.cohort.views["exposure"].names)
     return {(row["index"], max(exposures.index(row["exposure"]) - 1, 0)) for row in simulated.planted(view)}
 
 
@@ -144,7 +147,7 @@ def discoveries(simulated: Simulated) -> dict[tuple[str, str], float]:
     design = evidence.design
     for view, r in {
         "snp": design.snps.covariances(design.severity[:, None])[:, 0].astype(float),
-        "protein": design.severity @ design.proteins / len(design),
+        "protein": design.severity @ design.omics / len(design),
     }.items():
         p = 2 * stats.t.sf(np.abs(r) * np.sqrt((len(design) - 2) / (1 - r**2)), len(design) - 2)
         passing = np.flatnonzero(stats.false_discovery_control(p) <= FDR)
@@ -177,8 +180,8 @@ def recovery(simulated: Simulated) -> dict[tuple[str, str], float]:
 
 def term_rejections(simulated: Simulated) -> dict[str, float]:
     study, folds = simulated.study, nested_folds(simulated.study.cohort)
-    fits = {name: fit_pamacro(Training.of(study.training(fold.train))) for name, fold in folds.items()}
-    table = term_table(study.cohort, fits, folds, unlabelled=False).set_index(["term", "part"])
+    fits = [(fold, fit_pamacro(Training.of(study.training(fold.train)))) for fold in folds.values()]
+    table = term_table(study.cohort, Fits("pamacro", fits), unlabelled=False).set_index(["term", "part"])
     table = table.drop(index=["score:MMSE", "score:RAVLT", "class:HC", "class:MCI"], level="term")
     return {f"{term} {part}".removesuffix(" all"): p <= LEVEL for (term, part), p in table["p_value"].items()}
 

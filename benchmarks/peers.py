@@ -80,13 +80,13 @@ def time_fits(seed, commands, folder):
     study = simulate(Recipe(subjects=195), seed).study
     cohort, [other] = study.cohort, study.unlabelled
     x, x_other = (np.ascontiguousarray(c.genotypes.dosages(np.arange(10_000))) for c in (cohort, other))
-    tables = [getattr(cohort, name).values for name in ("proteins", "imaging", "environment", "scores")]
+    tables = [table.values for table in (*cohort.views.values(), cohort.scores)]
     for name, view in {"x": x, "c": tables[0], "y": tables[1], "d": 1.0 * cohort.diagnosis}.items():
         np.ascontiguousarray(view if name == "d" else standardise(view)).tofile(folder / name)
     return {
         "Pa-MACRO, all five terms, with 300 unlabelled subjects": median_seconds(
             lambda: PaMACRO().fit(
-                Cohort(x, *tables, cohort.diagnosis), Cohort(x_other, other.proteins.values)
+                Cohort(x, *tables, cohort.diagnosis), Cohort(x_other, other.views["protein"].values)
             )
         ),
         "Pa-MACRO, the peers' subjects only": median_seconds(

@@ -16,50 +16,49 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+import pandas as pd
 from harness import print_header, print_row
 
 from pamacro.config.resolve import resolve
 from pamacro.data.cohort import Study
 from pamacro.data.folds import Fold, nested_folds, split
-from pamacro.evaluation.heldout import Prediction, outer
-from pamacro.evaluation.metrics import auc, log_loss, pearson
+from pamacro.evaluation.heldout import metric_rows
 from pamacro.features import Array
 from pamacro.io.study import read_study
-from pamacro.methods.cca.fit import fit_adasmcca, fit_relpmdcca, fit_smcca
+from pamacro.methods import registry
 from pamacro.methods.elastic_net import fit as elastic_net
 from pamacro.methods.fitted import Fitted
+from pamacro.methods.nested import Search, fit_method
 from pamacro.methods.pamacro.ablation import fit_variant
 from pamacro.methods.pamacro.grid import design
-from pamacro.methods.pamacro.tuning import fit_tuned
 from pamacro.methods.plus import guide
-from pamacro.methods.plus.fit import fit_plus
-from pamacro.model.settings import Settings
 from pamacro.simulation.cohort import simulate
 from pamacro.simulation.recipe import Recipe
 
 SEEDS = range(1, 11)  # the methods were developed on seeds from 101, for cohorts and for folds
 TRAINING, NEW = 195, 1000  # an outer training set of the paper's 244 subjects, and subjects to test on
 REAL = runpy.run_path(str(Path(__file__).parents[1] / "tests" / "real_cohorts.py"))
+SEARCH = Search(design())
 Case = tuple[Study, Fold]
 Fitter = Callable[[Study, Fold], Fitted]
+
+
+def fitter(method: str) -> Fitter:
+    return partial(fit_method, registry.METHODS[method].fit, search=SEARCH)
 
 
 def fit_net_with_snps(study: Study, fold: Fold) -> Fitted:
     """The usual all-views elastic net, which tuning cannot relieve of the SNPs."""
     with patch.object(elastic_net, "PATHS", ((0.9, True), (0.2, True))):
-        return elastic_net.fit_elastic_net(study, fold)
+        return fitter("elastic_net")(study, fold)
 
 
-METHODS: dict[str, Fitter] = {
-    "pamacro_plus": fit_plus,
-    "pamacro": partial(fit_tuned, grid=design(), settings=Settings()),
-    "elastic_net": elastic_net.fit_elastic_net,
-    "elastic_net, SNPs always in": fit_net_with_snps,
-    "smcca": fit_smcca,
-    "adasmcca": fit_adasmcca,
-    "relpmdcca": fit_relpmdcca,
-}
-variant = partial(partial, fit_variant, grid=design(), settings=Settings())
+METHODS: dict[str, Fitter] = {}
+for method in registry.METHODS:
+    METHODS[method] = fitter(method)
+    if method == "elastic_net":
+        METHODS["elastic_net, SNPs always in"] = fit_net_with_snps
+variant = partial(partial, fit_variant, search=SEARCH)
 ABLATION: dict[str, Fitter] = {
     "(a) separate tasks, ridge": variant("ablation_ridge"),
     "(b) separate tasks, sparse": variant("ablation_sparse"),
@@ -82,7 +81,7 @@ def simulated(**changes: float) -> list[Case]:
 def real(name: str) -> list[Case]:
     config = resolve(REAL["config"](name, Path(os.environ["PAMACRO_TEST_DATA"]).resolve()), [])
     study = read_study(config, next(iter(config["data"]["imaging"])))
-    return [(study, fold) for fold in outer(nested_folds(study.cohort, repeats=3, seed=1)).values()]
+    return [(study, fold) for fold in nested_folds(study.cohort, repeats=3, seed=1).values() if fold.repeat]
 
 
 COHORTS: dict[str, Callable[[], list[Case]]] = {
@@ -95,10 +94,8 @@ COHORTS: dict[str, Callable[[], list[Case]]] = {
 def measure(method: Fitter, case: Case) -> Array:
     """Mean r over the scores (0 for constant predictions), AUC, log loss, and whether the fit converged."""
     fitted, test = method(*case), case[0].cohort.take(case[1].test)
-    found = Prediction.of(fitted, test)
-    r = [np.nan_to_num(pearson(*pair)) for pair in zip(test.scores.values.T, found.scores.T, strict=True)]
-    classes = [metric(test.diagnosis, found.probabilities) for metric in (auc, log_loss)]
-    return np.array([np.mean(r) if r else np.nan, *classes, fitted.diagnostics["converged"]])
+    means = pd.DataFrame(metric_rows(fitted.predict(test), test)).groupby("metric")["value"].mean()
+    return np.append(means.reindex(["r", "auc", "log_loss"]), fitted.diagnostics["converged"])
 
 
 def print_table(header: list[str], rows: list[list[str]]) -> None:
@@ -137,7 +134,7 @@ def ablation() -> None:
             [name, *(f"{m:.3f}" + f" ({d:+.3f} ± {e:.3f})" * (name != before) for m, d, e in columns)]
         )
     with patch.object(guide, "GUIDED_SHARE", 0):
-        unguided = np.mean([measure(fit_plus, case)[:3] for case in cases], axis=0)
+        unguided = np.mean([measure(METHODS["pamacro_plus"], case)[:3] for case in cases], axis=0)
     rows.append(["pamacro_plus without its guide", *(f"{mean:.3f}" for mean in unguided)])
     print_table(["Row", "r", "AUC", "Log loss"], rows)
 
@@ -155,7 +152,7 @@ def timing() -> None:
         simulate(r, 1).study for r in (Recipe(), Recipe(subjects=2000, unlabelled=0, snps=500_000))
     )
     folds, one, rows = list(nested_folds(small.cohort).values()), nested_folds(large.cohort)["1-1"], []
-    for name in ("pamacro_plus", "elastic_net", "smcca", "adasmcca", "relpmdcca"):
+    for name in (name for name in registry.METHODS if name != "pamacro"):
         METHODS[name](small, folds[0])  # loads the compiled kernels
         rows.append([name, seconds(METHODS[name], small, folds), seconds(METHODS[name], large, [one])])
     print_table(["Method", "244 × 10,000, all six fits", "2,000 × 500,000, one fit"], rows)

@@ -10,7 +10,7 @@ import pandas as pd
 from harness import measured, print_header, print_row
 
 from pamacro.config.resolve import resolve
-from pamacro.pipeline.steps import prepare
+from pamacro.pipeline.steps import inputs
 
 SIZES = [(244, 10_000, 146), (2000, 500_000, 146), (2000, 500_000, 6756)]  # subjects, SNPs, proteins
 CONFIG = {
@@ -40,8 +40,7 @@ def write_inputs(folder: Path, subjects: int, snps: int, proteins: int) -> None:
 
 
 def job(folder: Path) -> None:
-    outputs = {name: folder / name for name in ("study", "check", "cohort", "inputs")}
-    prepare.run("a", resolve(CONFIG, [folder]), **outputs)
+    inputs.prepare("a", resolve(CONFIG, [folder]), folder / "study")
     peak = next(line for line in Path("/proc/self/status").read_text().splitlines() if "VmHWM" in line)
     print(f"{time.process_time():.1f} | {int(peak.split()[1]) / 1e6:.2f}")
 

@@ -2,20 +2,22 @@
 
 import numpy as np
 from harness import print_header, print_row
+from planted import recovery
 
 from pamacro.data.folds import nested_folds
+from pamacro.methods.nested import Search
 from pamacro.methods.pamacro.grid import design
 from pamacro.methods.pamacro.tuning import fit_tuned
-from pamacro.model.settings import Settings
 from pamacro.simulation.cohort import simulate
 from pamacro.simulation.recipe import Recipe
-from pamacro.simulation.recovery import recovery
 
 
 def recovered(subjects, objective, seed):
     simulated = simulate(Recipe(subjects=subjects), seed)
     fold = nested_folds(simulated.study.cohort)["all"]
-    return recovery(simulated, fit_tuned(simulated.study, fold, design(), Settings(objective)).weights)
+    return recovery(
+        simulated, fit_tuned(simulated.study, fold, Search(design(), objective=objective)).weights
+    )
 
 
 if __name__ == "__main__":

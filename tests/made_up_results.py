@@ -5,9 +5,10 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from pamacro.evaluation.ablation_table import ROWS, ablation_table
+from pamacro.evaluation.ablation_table import ablation_table
 from pamacro.evaluation.comparison import comparison_table, summary_table
-from pamacro.io.references.atlas_names import aal_regions
+from pamacro.io.atlases import aal_regions
+from pamacro.methods.registry import ABLATION
 
 AWKWARD = [
     "<script>alert(1)</script>",
@@ -49,7 +50,7 @@ def tables():
     test = {"p_value": (0, 0.1), "q_value": (0, 0.2), "evidence": "passes", "after_selection": True}
     scores, variants = (
         performance([*METHODS, "covariates_only", "majority_class"]),
-        performance([r[1] for r in ROWS]),
+        performance(list(ABLATION)),
     )
     scores = scores[(scores.method != "majority_class") | (scores.target == "DX")]
     scores.loc[(scores.method == "covariates_only") & (scores.metric == "r"), "value"] = 0.0
@@ -87,11 +88,12 @@ def tables():
         "cohort": grid(
             **{"class": [*CLASSES, "all"]}, variable="subjects", role="subjects", n=50, mean=None, sd=None
         ),
+        "views": grid(view=["protein"], role="omics"),
         "check": grid(view=["proteins"], status="warning", count=1, reason=f"odd column: {AWKWARD[0]}"),
         "inputs": grid(role=["proteins"], file="plasma.csv", bytes=10, sha256="ab" * 32),
         "performance": scores,
         "summary": summary_table(scores, 5),
-        "comparison": comparison_table(scores, METHODS[:2], 5),
+        "comparison": comparison_table(scores, 5),
         "ablation_performance": variants,
         "ablation": ablation_table(variants, {"pamacro": "nobody is unlabelled"}, 5),
         "weights": weights.assign(term=weights.method.map(terms)),

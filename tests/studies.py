@@ -3,13 +3,18 @@
 import hashlib
 import subprocess
 import sys
+from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
 import yaml
 
+from pamacro.data.outcomes import Diagnosis, Score
+from pamacro.io import store
 from pamacro.pipeline.steps import simulate
 from pamacro.results import read_table
-from pamacro.simulation.files import TABLES
+from pamacro.simulation.files import FILES
 
 COHORT = {"subjects": 80, "unlabelled": 40, "snps": 400, "proteins": 30, "regions": 20, "exposures": 3}
 WHOLE = {  # every rule that a user's study has
@@ -33,10 +38,21 @@ LEAST = WHOLE | {  # one job a rule
 }
 
 
+def write_cohort(folder, simulation):
+    folder.mkdir(parents=True)
+    for name, content in simulate.cohort(simulation, 1).items():
+        store.save(content, folder / Path(FILES[name]).name)
+
+
+def saved(results, folder):
+    """A step's results, written as its job would write them and read again."""
+    for name, result in results.items():
+        store.save(result, folder / name)
+    return {name: read_table(folder / name) for name in results}
+
+
 def write_study(folder, config):
-    (data := folder / "data").mkdir(parents=True)
-    files = {end: data / f"genotypes.{end}" for end in ("bed", "bim", "fam")}
-    simulate.run(COHORT, 1, **files, **{table: data / f"{table}.tsv" for table in TABLES})
+    write_cohort(folder / "data", COHORT)
     (folder / "study.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
     return folder
 
@@ -64,3 +80,11 @@ def assert_tables_match(folder, other):
     for name in digests(folder):
         tables = read_table(folder / name), read_table(other / name)
         pd.testing.assert_frame_equal(*tables, rtol=0, atol=1e-4, obj=name)
+
+
+def predicted(model, cohort):
+    """The scores side by side, and the class probabilities."""
+    kinds = {Score: [np.zeros((len(cohort), 0))], Diagnosis: [np.zeros((len(cohort), 0))]}
+    for outcome, values in model.predict(cohort).items():
+        kinds[type(outcome)].append(values)
+    return SimpleNamespace(scores=np.column_stack(kinds[Score]), probabilities=np.hstack(kinds[Diagnosis]))

@@ -49,7 +49,7 @@ class Download:
         self.cohorts = (self.simulated.study.cohort, *self.simulated.study.unlabelled)
         self.everyone = np.array([*range(3, 3 + 5 * 283, 5), 10530])
         self.rids = self.everyone[: RECIPE.subjects]
-        self.exposures = pd.DataFrame(self.cohorts[0].environment.values, self.rids, list(EXPOSURES))
+        self.exposures = pd.DataFrame(self.cohorts[0].views["exposure"].values, self.rids, list(EXPOSURES))
         for name, values in self.exposures.items():
             self.exposures[name] = CENTRES[name] + 3 * values if name in CENTRES else 1.0 * (values > 0.5)
         self.write_genotypes()
@@ -91,9 +91,9 @@ class Download:
         )
 
     def write_proteins(self):
-        names = list(map(analyte, self.cohorts[0].proteins.names))
+        names = list(map(analyte, self.cohorts[0].views["protein"].names))
         self.proteins = pd.DataFrame(
-            np.vstack([c.proteins.values for c in self.cohorts]), self.everyone, names
+            np.vstack([c.views["protein"].values for c in self.cohorts]), self.everyone, names
         )
         self.proteins.iloc[3, 1] = np.nan
         keys = {
@@ -183,11 +183,11 @@ def test_the_preset_reads_every_value_back(tmp_path, entry, decoded):
     regions = download.simulated.imaging[entry]
     expected = {
         "imaging": pd.DataFrame(regions.values, columns=regions.names),
-        "proteins": download.proteins,
-        "environment": download.exposures.rename(columns=EXPOSURES),
+        "protein": download.proteins,
+        "exposure": download.exposures.rename(columns=EXPOSURES),
     }
     for view, frame in expected.items():
-        table = getattr(cohort, view)
+        table = cohort.views[view]
         assert sorted(table.names) == sorted(frame)
         np.testing.assert_allclose(table.values, frame[list(table.names)].iloc[rows], rtol=1e-12)
 
@@ -195,7 +195,7 @@ def test_the_preset_reads_every_value_back(tmp_path, entry, decoded):
 def test_the_commented_csf_table_joins_the_plasma_one(download):
     text = (download.folder / "config.yaml").read_text()
     config = yaml.safe_load(text.replace("    # - path", "    - path").replace("    #   ", "      "))
-    proteins = read_study(resolve(config, [download.folder]), "vbm").cohort.proteins
+    proteins = read_study(resolve(config, [download.folder]), "vbm").cohort.views["protein"]
     assert proteins.names[RECIPE.proteins :] == tuple(f"CSF {name}" for name in download.proteins)
     assert np.isfinite(proteins.values[:, -1]).sum() == 50
 

@@ -21,6 +21,7 @@ from pamacro.biomarkers.loci import locus_tests
 from pamacro.biomarkers.scan import Scan
 from pamacro.data.cohort import Cohort
 from pamacro.data.preprocessing import Preprocessing
+from pamacro.evaluation.multiplicity import q_values
 from pamacro.features import Table
 from pamacro.io.genotypes.plink import read_genotypes
 from pamacro.simulation.cohort import simulate
@@ -35,7 +36,7 @@ def design_of(cohort):
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=30), st.integers(0, 50))
 def test_q_values_are_benjamini_hochberg_with_the_unlisted_at_one(p, unlisted):
     expected = stats.false_discovery_control(p + [1] * unlisted)[: len(p)]
-    assert tails.q_values(np.array(p), len(p) + unlisted) == pytest.approx(expected)
+    assert q_values(np.array(p), len(p) + unlisted) == pytest.approx(expected)
 
 
 @given(st.floats(-30, 30), st.floats(1e-3, 1e3))
@@ -46,7 +47,7 @@ def test_scaling_a_score_scales_its_p_value(z, factor):
 
 def test_regions_match_least_squares_with_covariates():
     cohort = simulate(replace(bench.DEFAULT, **SMALL), 0).study.cohort
-    age = cohort.imaging.values[:, :1] + np.random.default_rng(0).standard_normal((len(cohort), 1))
+    age = cohort.views["imaging"].values[:, :1] + np.random.default_rng(0).standard_normal((len(cohort), 1))
     cohort = cohort.replace(covariates=Table(age, ("age",)))
     design = design_of(cohort)
     scores = stats.norm.ppf((stats.rankdata(design.imaging, axis=0) - 0.5) / len(cohort))
@@ -88,7 +89,7 @@ def test_groups_stop_a_shared_cage_from_passing_as_association():
         background=2 * rng.standard_normal(40)[cage],
     ).study.cohort
     proteins = rng.standard_normal((40, 1000))[cage] + rng.standard_normal((240, 1000))
-    cohort = cohort.replace(proteins=Table(proteins, tuple(map(str, range(1000)))))
+    cohort = cohort.with_views(protein=Table(proteins, tuple(map(str, range(1000)))))
     ignored, respected = (
         (Evidence(c, design_of(c)).proteins.rows["p_value"] < 0.01).mean()
         for c in (cohort, cohort.replace(groups=cage))
@@ -98,7 +99,7 @@ def test_groups_stop_a_shared_cage_from_passing_as_association():
 
 def test_the_scan_nominates_the_strongest_pairs_however_it_is_bounded():
     design = design_of(simulate(replace(bench.DEFAULT, **SMALL), 0).study.cohort)
-    sides = tails.standard_residuals(design.proteins, design.basis)
+    sides = tails.standard_residuals(design.omics, design.basis)
     r = np.abs(design.snps.columns(np.arange(600)).T @ sides)
     expected = np.argwhere(r >= np.sort(r, axis=None)[-50] - 1e-6)
     assert np.array_equal(

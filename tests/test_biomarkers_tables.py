@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import real_cohorts
+from studies import saved
 
 from pamacro.biomarkers.evidence import Evidence
 from pamacro.biomarkers.resampling import half
@@ -18,9 +19,9 @@ from pamacro.features import Table
 from pamacro.io import store
 from pamacro.io.genotypes.plink import read_genotypes
 from pamacro.io.study import read_study
+from pamacro.methods.fitted import Fits
 from pamacro.methods.pamacro.fit import fit_pamacro
-from pamacro.pipeline.steps import biomarkers, resample
-from pamacro.results import read_table
+from pamacro.pipeline.steps import biomarkers
 from pamacro.simulation.cohort import simulate
 from pamacro.simulation.recipe import Recipe
 
@@ -31,18 +32,17 @@ CV = {"outer": 3, "inner": 2}
 
 
 def run(study, folder, jobs=((1, 2),), genes=()):
-    (folder / "pamacro").mkdir(parents=True)
-    store.save_study(study, saved := folder / "study")
-    folds, fits = nested_folds(study.cohort, **CV), [folder / "pamacro" / "1.pickle"]
+    folder.mkdir(exist_ok=True)
+    store.save_study(study, home := folder / "study")
+    folds, fits = nested_folds(study.cohort, **CV).values(), [folder / "fits"]
     store.save(
-        {name: fit_pamacro(Training.of(study.training(f.train))) for name, f in folds.items()}, fits[0]
+        Fits("pamacro", [(f, fit_pamacro(Training.of(study.training(f.train)))) for f in folds]), fits[0]
     )
     refits = [folder / f"{first}.pickle" for first, _ in jobs]
     for (first, last), file in zip(jobs, refits, strict=True):
-        resample.run(saved, fits, str(first), str(last), "anchored", 1, 1, file)
-    outputs = {name: folder / f"{name}.tsv" for name in TABLES}
-    biomarkers.run(saved, fits, refits, list(genes), SETTINGS, CV, 1, 1, **outputs)
-    return SimpleNamespace(**{name: read_table(path) for name, path in outputs.items()})
+        store.save(biomarkers.resample(home, fits, str(first), str(last), "anchored", 1, 1)["refits"], file)
+    tables = saved(biomarkers.rank(home, fits, refits, list(genes), SETTINGS, 1), folder)
+    return SimpleNamespace(**tables, pairs=tables["snp_protein_pairs"])
 
 
 @pytest.fixture(scope="module")
@@ -103,7 +103,10 @@ def test_planted_terms_hold_up_and_there_is_no_structure(planted):
 
 def test_nothing_passes_on_shuffled_subjects_and_the_tables_say_so(tmp_path):
     cohort, order = simulate(SMALL, 0).study.cohort, np.random.default_rng(0).permutation(150)
-    shuffled = {"genotypes": cohort.genotypes.take(order), "proteins": cohort.proteins.take(order[::-1])}
+    shuffled = {
+        "genotypes": cohort.genotypes.take(order),
+        "views": cohort.views | {"protein": cohort.views["protein"].take(order[::-1])},
+    }
     tables = run(Study(cohort.replace(**shuffled)), tmp_path)
     assert set(tables.biomarkers.query("view != 'imaging'")["evidence"]) == {"exploratory"}
     assert tables.findings.query("view != 'imaging'")["verdict"].str.contains("ranks are exploratory").all()
@@ -139,10 +142,10 @@ def test_halves_are_complementary_and_keep_groups_whole():
 @pytest.mark.parametrize(
     ("absent", "views"),
     [
-        (["genotypes"], {"protein", "imaging"}),
-        (["proteins", "diagnosis"], {"snp", "imaging", "gxe"}),
-        (["environment", "scores"], {"snp", "protein", "imaging"}),
-        (["genotypes", "proteins", "environment"], {"imaging"}),
+        (["snp"], {"protein", "imaging"}),
+        (["protein", "diagnosis"], {"snp", "imaging", "gxe"}),
+        (["exposure", "scores"], {"snp", "protein", "imaging"}),
+        (["snp", "protein", "exposure"], {"imaging"}),
     ],
 )
 def test_absent_views_are_reported_as_untested(absent, views, tmp_path):
@@ -155,13 +158,19 @@ def test_absent_views_are_reported_as_untested(absent, views, tmp_path):
 def test_constant_columns_and_missing_values_leave_no_gaps(tmp_path):
     cohort, rng = simulate(SMALL, 0).study.cohort, np.random.default_rng(0)
     changed = {}
-    for name in ("proteins", "imaging", "environment", "scores"):
-        table = getattr(cohort, name)
+    for name, table in (cohort.views | {"scores": cohort.scores}).items():
         values = np.where(rng.random(table.values.shape) < 0.1, np.nan, table.values)
         changed[name] = Table(np.c_[values, np.ones(150)], (*table.names, "constant"))
     dosages = np.where(rng.random((150, 300)) < 0.05, np.nan, cohort.genotypes.dosages(np.arange(300)))
     dosages[:, 0], dosages[:, 1] = 0, np.arange(150) == 0
-    tables = run(Study(cohort.replace(genotypes=Genotypes.from_dosages(dosages), **changed)), tmp_path)
+    tables = run(
+        Study(
+            cohort.replace(
+                genotypes=Genotypes.from_dosages(dosages), scores=changed.pop("scores")
+            ).with_views(**changed)
+        ),
+        tmp_path,
+    )
     assert tables.findings["tested"].tolist() == [299, 30, 30, 598, 299 * 30]
     assert np.isfinite(tables.biomarkers[["weight", "loading", "stability", "q_value", "z"]]).all(axis=None)
 
@@ -187,5 +196,8 @@ def test_the_known_pair_of_a_real_cohort_is_the_strongest(name, snp, protein, sh
     cohort = read_study(config, next(iter(config["data"]["imaging"]))).cohort
     rows = Evidence(cohort, Training.of(Study(cohort)).design).pairs.rows
     best = rows.nlargest(1, "strength").to_dict("records")[0]
-    assert (cohort.variants.id[best["index"]], cohort.proteins.names[best["column"]]) == (snp, protein)
+    assert (cohort.variants.id[best["index"]], cohort.views["protein"].names[best["column"]]) == (
+        snp,
+        protein,
+    )
     assert best["q_value"] < 0.01

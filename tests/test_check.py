@@ -7,19 +7,20 @@ import pandas as pd
 import pytest
 import yaml
 from bed_reader import to_bed
+from studies import saved
 
 from pamacro import cli
 from pamacro.config.resolve import resolve, study_settings
 from pamacro.errors import InputError
+from pamacro.evaluation.saved import Description
 from pamacro.io.new_subjects import read_new_subjects
 from pamacro.io.notes import Notes
 from pamacro.io.store import load_study
 from pamacro.io.study import read_study
-from pamacro.pipeline.steps import prepare
+from pamacro.pipeline.steps import inputs
 from pamacro.results import read_table
 
 SNPS = 300
-VIEWS = ("proteins", "imaging", "environment", "covariates")
 
 
 class Files:
@@ -78,7 +79,8 @@ def files(tmp_path):
 
 
 def contents(cohort):
-    tables = {name: vars(getattr(cohort, name)) for name in (*VIEWS, "scores")}
+    tables = {name: vars(table) for name, table in cohort.views.items()}
+    tables |= {"covariates": vars(cohort.covariates), "scores": vars(cohort.scores)}
     others = {name: getattr(cohort, name) for name in ("subjects", "diagnosis", "classes", "groups")}
     return tables | others | {"dosages": cohort.genotypes.dosages(np.arange(len(cohort.variants)))}
 
@@ -87,7 +89,7 @@ def test_views_are_joined_by_id_whatever_the_order_and_letter_case(files):
     files.config |= {"covariates": ["sex"], "groups": "family"}
     clean = files.read().cohort
     np.testing.assert_array_equal(contents(clean)["dosages"], files.genotypes)
-    np.testing.assert_array_equal(clean.proteins.values, files.proteins)
+    np.testing.assert_array_equal(clean.views["protein"].values, files.proteins)
     assert [clean.classes[code] for code in clean.diagnosis] == list(files.clinical["DX"])
     assert (clean.diagnosis_name, clean.covariates.names) == ("DX", ("sex=male",))
     for seed, view in enumerate(["genotypes", "proteins", "imaging", "environment", "clinical"]):
@@ -136,7 +138,7 @@ def test_imaging_and_one_outcome_are_enough(files):
     files.config = {"data": {"imaging": {"vbm": "imaging.csv"}, "clinical": "clinical.csv"}, "scores": "ADAS"}
     study = files.read()
     assert (len(study.cohort), study.cohort.classes, study.unlabelled) == (60, (), ())
-    assert len(study.cohort.variants) == len(study.cohort.proteins.names) == 0
+    assert not {"snp", "protein"} & study.cohort.roles.keys()
 
 
 def test_a_second_cohort_is_harmonised_and_its_repeats_are_caught(files):
@@ -152,7 +154,9 @@ def test_a_second_cohort_is_harmonised_and_its_repeats_are_caught(files):
     second[0] = np.nan
     assert list(other.subjects) == list(ids[2:])
     np.testing.assert_array_equal(contents(other)["dosages"], second[2:])
-    np.testing.assert_array_equal(other.proteins.values, proteins[2:].reindex(columns=["p1", "p2", "P3"]))
+    np.testing.assert_array_equal(
+        other.views["protein"].values, proteins[2:].reindex(columns=["p1", "p2", "P3"])
+    )
     assert [files.count("warning", f"in both cohorts, by {how}") for how in ("id", "genotypes")] == [1, 1]
 
 
@@ -221,7 +225,7 @@ def test_a_missing_code_does_not_become_a_class(files):
 def test_a_predictor_like_an_outcome_can_be_allowed(files):
     files.environment["earlier"] = files.clinical["ADAS"] - 1
     files.config["data"]["allow_predictors"] = ["earlier"]
-    assert "earlier" in files.read().cohort.environment.names
+    assert "earlier" in files.read().cohort.views["exposure"].names
     assert files.count("warning", "like an outcome") == 1
 
 
@@ -250,7 +254,7 @@ def test_prepare_writes_the_study_and_its_tables_without_ids(files, tmp_path):
     }
     expected, config = files.read(), resolve(files.config, [tmp_path])
     outputs = {name: tmp_path / name for name in ("study", "check", "cohort", "inputs")}
-    prepare.run("vbm", study_settings(config, "vbm"), **outputs)
+    saved(inputs.prepare("vbm", study_settings(config, "vbm"), outputs["study"]), tmp_path)
     np.testing.assert_equal(contents(load_study(outputs["study"]).cohort), contents(expected.cohort))
     summary = read_table(outputs["cohort"]).query("variable == 'ADAS'").set_index("class")
     by_class = files.clinical[1:].groupby("DX")["ADAS"].agg(["count", "mean", "std"])
@@ -266,19 +270,19 @@ def test_prepare_writes_the_study_and_its_tables_without_ids(files, tmp_path):
 @pytest.mark.parametrize("row", [0, 1, 2, 3])
 def test_one_new_subject_is_read_as_in_training(files, row):
     files.config["covariates"] = ["sex"]
-    trained, columns = files.read().cohort, {}
+    trained = files.read().cohort
     for view in ("proteins", "environment", "clinical"):
         getattr(files, view).iloc[[row], ::-1].drop(columns="DX", errors="ignore").to_csv(
             files.folder / f"{view}.csv"
         )
     files.write_genotypes("g", 2 - files.genotypes.iloc[[row]], alleles="GA")
     config = resolve({"data": files.config["data"] | {"imaging": None}}, [files.folder], predicting=True)
-    columns = {view: getattr(trained, view).names for view in VIEWS}
+    about = Description.of(trained, "vbm", False, {})
     new, old = (
-        contents(read_new_subjects(config, "vbm", trained.variants, columns, Notes())),
+        contents(read_new_subjects(config, about, trained.variants, Notes())),
         contents(trained.take([row])),
     )
-    for name in ("proteins", "environment", "covariates", "dosages", "subjects"):
+    for name in ("protein", "exposure", "covariates", "dosages", "subjects"):
         np.testing.assert_equal(new[name], old[name])
     assert np.isnan(new["imaging"]["values"]).all()
 
@@ -310,4 +314,4 @@ def test_the_real_cohorts_read_with_the_defaults(shared, name, proteins, imaging
     cohort = read_study(resolve({"data": data, **outcomes}, [shared / "data" / name]), "a").cohort
     expected = pd.read_csv(shared / "data" / name / data["proteins"], sep="\t", index_col=0)
     assert len(cohort) == labelled
-    np.testing.assert_allclose(cohort.proteins.values, expected.loc[cohort.subjects], rtol=1e-14)
+    np.testing.assert_allclose(cohort.views["protein"].values, expected.loc[cohort.subjects], rtol=1e-14)

@@ -2,10 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from statsmodels.stats.multitest import multipletests
 
-from pamacro.evaluation.ablation_table import ROWS, ablation_table
-from pamacro.evaluation.comparison import comparison_table, fold_test, holm, summary_table
+from pamacro.evaluation.ablation_table import ablation_table
+from pamacro.evaluation.comparison import comparison_table, fold_test, summary_table
+from pamacro.evaluation.multiplicity import holm, q_values
+from pamacro.methods.registry import ABLATION
 
 
 def performance(values, metric="r", target="ADAS"):
@@ -19,7 +20,7 @@ def performance(values, metric="r", target="ADAS"):
 
 def test_both_tests_match_scipy():
     ours, theirs = np.random.default_rng(0).normal([[0.6], [0.55]], 0.05, (2, 15))
-    row = comparison_table(performance({"ours": ours, "theirs": theirs}), ["ours"], outer=5).iloc[0]
+    row = comparison_table(performance({"ours": ours, "theirs": theirs}), outer=5).iloc[0]
     paired = stats.ttest_rel(ours, theirs)
     assert (row.t, row.p_paired) == pytest.approx((paired.statistic, paired.pvalue))
     error = np.sqrt((1 / 15 + 20 / 80) * np.var(ours - theirs, ddof=1))
@@ -38,21 +39,27 @@ def test_only_the_corrected_test_keeps_its_level_over_repeated_folds():
     assert rejected["p_corrected"] < 0.06 and rejected["p_paired"] > 0.25
 
 
-def test_holm_matches_statsmodels():
+def test_adjustments_pass_over_a_missing_p_value():
     p = np.array([0.04, np.nan, 0.001, 0.03, 0.6])
-    assert np.delete(holm(p), 1) == pytest.approx(multipletests(np.delete(p, 1), method="holm")[1])
-    assert np.isnan(holm(p)[1])
+    np.testing.assert_allclose(holm(p), [0.09, np.nan, 0.004, 0.09, 0.6])
+    np.testing.assert_allclose(q_values(p), [0.16 / 3, np.nan, 0.004, 0.16 / 3, 0.6])
+    assert np.isnan(q_values([np.nan])).all() and not len(q_values([], 5))
+
+
+def test_absent_tests_count_as_p_values_of_one():
+    p = np.random.default_rng(0).random(30) ** 6
+    assert q_values(p, 200) == pytest.approx(stats.false_discovery_control(np.append(p, np.ones(170)))[:30])
 
 
 @pytest.mark.parametrize(("metric", "better"), [("r", "high"), ("rmse", "low"), ("log_loss", "low")])
 def test_the_better_method_follows_the_metric(metric, better):
     table = performance({"low": [1, 1.1, 1, 1.2, 1], "high": [2, 2, 2.1, 2, 2]}, metric)
-    assert comparison_table(table, ["low"], 5)["better"].tolist() == [better]
+    assert comparison_table(table, 5)["better"].tolist() == [better]
 
 
 def test_an_impossible_test_says_why():
     table = performance({"a": [1, 2, 3], "twin": [1, 2, 3], "rare": [1, np.nan, np.nan]})
-    rows = comparison_table(table, ["a"], 3)
+    rows = comparison_table(table, 3)
     assert rows["p_corrected"].isna().all() and (rows["better"] == "undecided").all()
     assert "same in every fold" in rows["note"][0] and "fewer than two folds" in rows["note"][1]
 
@@ -64,7 +71,7 @@ def test_several_scores_are_averaged_within_each_fold():
 
 
 def test_ablation_rows_step_over_a_skipped_one():
-    ran = [variant for _, variant, _, _ in ROWS if variant != "pamacro"]
+    ran = [variant for variant in ABLATION if variant != "pamacro"]
     table = performance({v: 0.1 * i + np.array([0.0, 0.01 * i, 0.02]) for i, v in enumerate(ran)})
     rows = ablation_table(table, {"pamacro": "nobody is unlabelled"}, 3).set_index("row")
     assert rows.loc["e", "note"] == "skipped: nobody is unlabelled" and np.isnan(rows.loc["e", "mean"])

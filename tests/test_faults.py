@@ -16,10 +16,10 @@ import sys, types
 from pamacro.pipeline import job
 sys.modules["pamacro.pipeline.steps.made_up"] = step = types.ModuleType("made_up")
 exec(sys.argv[1], vars(step))
-params = type("Params", (dict,), {"step": "made_up.run@0"})()
+params = type("Params", (dict,), {"step": "made_up.run@0"})(getattr(step, "PARAMS", {}))
 job.run(types.SimpleNamespace(
     rule="made_up", log=["job.log"], output={"table": "table.tsv", "folder": "folder"},
-    input={}, wildcards={}, params=params, threads=2,
+    input=getattr(step, "INPUT", {}), wildcards={}, params=params, threads=2,
 ))
 """
 WRITES = "def run(table, folder):\n table.write_text('half')\n folder.mkdir()\n"
@@ -52,6 +52,21 @@ def test_a_failed_step_leaves_no_output_and_its_traceback_only_in_the_log(tmp_pa
     assert visible(tmp_path) == ["job.log"] and not list(tmp_path.glob(".draft*"))
 
 
+@pytest.mark.parametrize(
+    ("step", "fault"),
+    [
+        ("PARAMS = INPUT = {'seed': 'a'}\ndef run(table, folder, seed): pass", "offers twice: seed"),
+        ("PARAMS = {'table': 1}\n" + WRITES, "offers twice: table"),
+        ("PARAMS = {'seed': 1}\ndef run(table, folder, sede=None): pass", "does not offer: sede"),
+        ("PARAMS = {'sede': 1, 'watched_stamp': 2}\n" + WRITES, "does not take: sede"),
+        ("def run(folder): return {'tabel': 'text'}", "do not share: tabel, table"),
+    ],
+)
+def test_a_name_that_is_offered_twice_or_misspelt_is_refused(tmp_path, step, fault):
+    assert f"{fault}\n" in call([sys.executable, "-c", JOB, step], succeeds=False, cwd=tmp_path)
+    assert visible(tmp_path) == ["job.log"]
+
+
 def test_a_killed_step_leaves_no_output_and_does_not_hinder_the_next(tmp_path):
     with running([sys.executable, "-uc", JOB, WRITES + " print('written'); input()"], cwd=tmp_path) as job:
         read_until(job, "written")
@@ -61,7 +76,9 @@ def test_a_killed_step_leaves_no_output_and_does_not_hinder_the_next(tmp_path):
 
 
 def test_a_run_waits_for_a_job_that_outlived_the_last_one(tmp_path):
-    claim = "from pamacro import folder; import os; folder.claim(); print(os.path.exists('table.tsv'))"
+    claim = (
+        "from pamacro.pipeline import folder; import os; folder.claim(); print(os.path.exists('table.tsv'))"
+    )
     with running([sys.executable, "-uc", JOB, WRITES + " print('written'); input()"], cwd=tmp_path) as job:
         read_until(job, "written")
         with running([sys.executable, "-uc", claim], cwd=tmp_path) as run:
@@ -76,7 +93,7 @@ def test_blas_has_one_thread_in_a_job(tmp_path):
         "rule:\n    output: 'threads'\n    threads: 2\n    script: 'probe.py'\n"
     )
     (tmp_path / "probe.py").write_text(
-        "from pamacro import job; job._load('fit.scan')\n"
+        "from pamacro.pipeline import job; job._load('fit.scan')\n"
         "import scipy.linalg, threadpoolctl\n"
         "open('threads', 'w').write(str({pool['num_threads'] for pool in threadpoolctl.threadpool_info()}))"
     )
@@ -87,7 +104,7 @@ def test_blas_has_one_thread_in_a_job(tmp_path):
 def test_of_jobs_that_start_on_a_cold_cache_one_compiles(tmp_path):
     (tmp_path / "kernel.py").write_text(
         "from numba import njit\n"
-        "from pamacro.compiling import compile_in_turn\n"
+        "from pamacro.pipeline.compiling import compile_in_turn\n"
         "@njit(cache=True)\n"
         "def double(x): return 2 * x\n"
         "compile_in_turn(); print('ready', flush=True); input()\n"
@@ -137,6 +154,7 @@ def test_a_live_run_is_not_shared_and_a_killed_one_resumes_to_the_same_tables(tm
         read_until(run, "] solve")
         os.killpg(run.pid, signal.SIGSTOP)
         assert "another run is using" in call(command(killed, "evaluate"), succeeds=False)
+        assert "results/vbm/cohort.tsv" in call(command(killed, "evaluate", "--summary"))
     assert "] prepare" not in call(command(killed, "evaluate"))
     assert digests(killed) == digests(calm)
 

@@ -1,19 +1,19 @@
 from itertools import combinations
 
-import matplotlib.style
 import numpy as np
 import pytest
 from made_up_results import AWKWARD, tables
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
-from pamacro.io.references.atlas_names import aal_regions, desikan_regions
+from pamacro.io.atlases import aal_regions, desikan_regions, read_volume
 from pamacro.report.figures import style
 from pamacro.report.figures.atlas import atlases, best_atlas, surface
-from pamacro.report.figures.catalogue import FIGURES
+from pamacro.report.figures.catalogue import catalogue
 from pamacro.report.figures.source import Skipped, Source
 
 TABLES = tables()
+FIGURES = catalogue(Source(TABLES))
 
 
 def drawn_texts(figure):
@@ -37,14 +37,29 @@ def faults(figure):
 
 @pytest.fixture(autouse=True)
 def _house_style():
-    with matplotlib.style.context(["default", style.RC]):
+    with style.house():
         yield
 
 
-@pytest.mark.parametrize("name", [name for name in FIGURES if name != "fig9_performance"])
+@pytest.mark.parametrize("name", FIGURES)
 def test_no_text_overlaps_or_leaves_the_page(name):
     figure, _ = FIGURES[name][1](Source(TABLES))
     assert faults(figure) == []
+
+
+def test_any_omics_view_gets_the_figures_of_the_proteins():
+    columns = ("view", "mediator_view", "target_view", "outcome_view")
+    source = Source(
+        {name: table.replace(dict.fromkeys(columns, "protein"), "csf") for name, table in TABLES.items()}
+    )
+    figures = catalogue(source)
+    assert (
+        "fig4_protein_weights" not in figures and "csf features" in figures["fig4_csf_weights"][1](source)[1]
+    )
+    assert (
+        figures["fig8_mediation_csf"][1](source)[1] == FIGURES["fig8_mediation_protein"][1](Source(TABLES))[1]
+    )
+    assert "csf" in [ax.get_title("left") for ax in figures["fig5b_correlations"][1](source)[0].axes]
 
 
 def test_the_check_for_faults_finds_them():
@@ -97,7 +112,7 @@ def test_every_region_of_both_atlases_is_found_by_its_usual_name():
 
 @pytest.mark.parametrize("atlas", atlases(), ids=lambda atlas: atlas.name)
 def test_the_left_hippocampus_lies_at_its_mni_coordinates(atlas):
-    volume, origin = atlas.volume()
+    volume, origin = read_volume(*atlas.file)
     centre = np.argwhere(volume == atlas.number("Left-Hippocampus")).mean(axis=0) + origin
     assert centre == pytest.approx([-25, -21, -12], abs=5)
     seen, _ = surface(volume[: round(-origin[0])], from_left=True)

@@ -2,6 +2,7 @@ import gzip
 import shutil
 import zipfile
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,16 +10,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pamacro.data.genes import Genes
 from pamacro.errors import InputError
 from pamacro.features import Variants
-from pamacro.followup.annotation import gene_table, view_enrichment
-from pamacro.followup.enrichment import enrichment_table
+from pamacro.followup.annotation import gene_table
+from pamacro.followup.enrichment import enrichment_table, view_enrichment
 from pamacro.followup.phewas import Phewas
 from pamacro.followup.selection import Feature
 from pamacro.followup.status import Statuses
 from pamacro.io.references.expression import read_brainspan, read_gtex
-from pamacro.io.references.gene_sets import read_gene_sets
-from pamacro.io.references.genes import Genes, read_genes
+from pamacro.io.references.genes import read_gene_sets, read_genes
 from pamacro.io.references.phewas import read_atlas, read_catalog
 
 RS4420638 = Variants(*map(np.array, (["rs4420638"], ["19"], [45422946], ["G"], ["A"])))
@@ -70,7 +71,7 @@ def test_a_wrong_build_is_refused(real):
 
 def test_rs4420638_in_the_real_catalog(real):
     lookup = Phewas([Feature("snp", "GSA-rs4420638", 0), Feature("snp", "19:100", 1)], statuses := Statuses())
-    lookup.catalog(next((real / "gwas_catalog").glob("*.tsv")), simulated=False)
+    lookup.catalog(partial(read_catalog, next((real / "gwas_catalog").glob("*.tsv"))), simulated=False)
     table = lookup.table()
     assert len(table) == 32
     assert not table.duplicated(["trait", "pubmed_id", "context"]).any()
@@ -86,7 +87,7 @@ def test_every_snp_of_the_real_catalog_is_read(real):
     file = next((real / "gwas_catalog").glob("*.tsv"))
     rows = pd.read_csv(file, sep="\t")
     lookup = Phewas([Feature("snp", name, 0) for name in rows.SNPS.unique()], Statuses())
-    lookup.catalog(file, simulated=False)
+    lookup.catalog(partial(read_catalog, file), simulated=False)
     table = lookup.table()
     assert len(table) == len(
         rows.drop_duplicates(["SNPS", "PUBMEDID", "DISEASE/TRAIT", "P-VALUE", "P-VALUE (TEXT)"])
@@ -166,7 +167,7 @@ def test_catalog_rows_are_joined_and_matched_by_whole_id(write, packing):
 def test_atlas_exports_are_corrected_for_the_studies_searched(write):
     exports = {"one": write(ATLAS), "two": write(ATLAS.splitlines()[0], "empty.csv"), "other": write(ATLAS)}
     lookup = Phewas([Feature("snp", name, 0) for name in ("one", "two", "three")], statuses := Statuses())
-    lookup.atlas(exports, 4756)
+    lookup.atlas({snp: partial(read_atlas, file) for snp, file in exports.items()}, 4756)
     assert lookup.table()[["trait", "significant"]].values.tolist() == [
         ["Underflowed", True],
         ["Strong", True],

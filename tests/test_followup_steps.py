@@ -1,17 +1,17 @@
 import pandas as pd
 import pytest
+from studies import saved
 
 from pamacro.config.resolve import resolve
 from pamacro.data.cohort import Study
 from pamacro.errors import InputError
-from pamacro.io.store import save_study
-from pamacro.pipeline.steps import associations, lookups, simulate_references
-from pamacro.results import read_table, write_table
+from pamacro.io.store import save, save_study
+from pamacro.pipeline.steps import followup
+from pamacro.pipeline.steps import references as reference_steps
+from pamacro.results import write_table
 from pamacro.simulation.cohort import simulate
 from pamacro.simulation.recipe import Recipe
 
-REFERENCES = ("genes", "gwas_catalog", "gtex", "brainspan", "gene_sets")
-STATISTICS = ("anova", "correlations", "mediation", "points")
 LOOKUPS = ("phewas", "genes", "expression", "enrichment", "status")
 
 
@@ -26,10 +26,10 @@ def references(simulated, tmp_path_factory):
     bim = pd.DataFrame(vars(snps)).assign(cm=0)[["chromosome", "id", "cm", "position", "counted", "other"]]
     bim.to_csv(folder / "bim", sep="\t", header=False, index=False)
     write_table(pd.DataFrame(simulated.truth), folder / "truth")
-    simulate_references.run(
-        folder / "bim", folder / "truth", 1, **{name: folder / name for name in REFERENCES}
-    )
-    return {name: [folder / name] for name in REFERENCES}
+    files = reference_steps.simulate(folder / "bim", folder / "truth", 1)
+    for name, content in files.items():
+        save(content, folder / name)
+    return {name: folder / name for name in files}
 
 
 def follow_up(folder, cohort, findings, files=None, pairs=(), **settings):
@@ -40,25 +40,17 @@ def follow_up(folder, cohort, findings, files=None, pairs=(), **settings):
     ranks.loc[ranks.view == "protein", "evidence"] = "exploratory"
     write_table(ranks.assign(rank=ranks.index + 1), folder / "biomarkers")
     shared = {"study": folder / "study", "biomarkers": folder / "biomarkers", "settings": config["followup"]}
-    outputs = {name: folder / name for name in STATISTICS}
     write_table(pd.DataFrame(pairs, columns=["snp", "protein", "evidence"]), folder / "pairs")
-    associations.run(
-        **shared, **outputs, pairs=folder / "pairs", only_entry=True, seed=1, status=folder / "earlier"
-    )
-    files = dict(files or {name: [] for name in REFERENCES})
-    lookups.run(
+    tables = saved(followup.associations(**shared, pairs=folder / "pairs", only_entry=True, seed=1), folder)
+    looked_up = followup.lookups(
         **shared,
-        gene_list=files.pop("genes"),
-        **files,
-        **{name: folder / name for name in LOOKUPS},
-        earlier_status=folder / "earlier",
-        gwas_atlas=[],
-        references=config["references"],
-        build="simulated",
+        earlier_status=folder / "status",
+        files=files or {},
+        references=config["references"] | {"build": "simulated"},
         cache=folder / "cache",
         failure_stamp=folder / "stamp",
     )
-    return {name: read_table(folder / name) for name in STATISTICS + LOOKUPS}
+    return tables | saved(looked_up | {"status": looked_up["followup_status"]}, folder)
 
 
 def planted(simulated, views=("snp", "protein", "imaging")):
@@ -97,7 +89,7 @@ def test_the_background_leaves_out_genes_whose_snps_were_filtered(simulated, ref
         follow_up(tmp_path, each, planted(simulated, ["snp"]), references)["enrichment"].background[0]
         for each in (cohort, strict)
     ]
-    assert sizes[0] == len(references["genes"][0].read_text().splitlines())
+    assert sizes[0] == len(references["genes"].read_text().splitlines())
     assert sizes[1] < 0.8 * sizes[0]
 
 
@@ -109,7 +101,7 @@ def test_without_references_the_lookups_are_not_configured(simulated, tmp_path):
 
 @pytest.mark.parametrize("outcome", ["scores", "diagnosis"])
 def test_with_imaging_and_one_outcome_the_rest_does_not_apply(simulated, references, tmp_path, outcome):
-    cohort = simulated.study.cohort.without("genotypes", "proteins", outcome)
+    cohort = simulated.study.cohort.without("snp", "protein", outcome)
     status = follow_up(tmp_path, cohort, planted(simulated, ["imaging"]), references)["status"]
     applies = "anova" if outcome == "scores" else "correlations"
     assert status[status.status != "not applicable"][["analysis", "status"]].values.tolist() == [
@@ -128,3 +120,20 @@ def test_named_features_and_paths_replace_the_selection(simulated, tmp_path):
         InputError, match=r"no protein feature named 'protien_01'\. Did you mean 'protein_01'"
     ):
         follow_up(tmp_path, simulated.study.cohort, [], proteins=["protien_01"])
+
+
+def test_a_further_omics_view_is_followed_up_as_the_proteins_are(simulated, tmp_path):
+    cohort, findings = simulated.study.cohort, planted(simulated)
+    findings += [row | {"view": "csf"} for row in planted(simulated, ["protein"])]
+    tables = follow_up(
+        tmp_path, cohort.replace(views=cohort.views | {"csf": cohort.views["protein"]}), findings
+    )
+    for table, key, value in [
+        ("anova", "view", "f"),
+        ("correlations", "target_view", "r"),
+        ("mediation", "mediator_view", "a"),
+    ]:
+        proteins, csf = (
+            tables[table].loc[tables[table][key] == view, value].tolist() for view in ("protein", "csf")
+        )
+        assert csf and csf == proteins

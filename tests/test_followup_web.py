@@ -11,11 +11,10 @@ import pytest
 from bed_reader import to_bed
 
 from pamacro.errors import InputError
-from pamacro.followup import catalog_api, web
 from pamacro.followup.phewas import Phewas
 from pamacro.followup.selection import Feature
 from pamacro.followup.status import Statuses
-from pamacro.pipeline.steps import download
+from pamacro.io.references import catalog_api, web
 from pamacro.results import read_table
 
 # No real variant has the number zero, or a leading zero.
@@ -72,7 +71,7 @@ def server(monkeypatch):
 
 def look_up(server, cache, *names):
     lookup = Phewas([Feature("snp", name, 0) for name in names], statuses := Statuses())
-    lookup.catalog_api(server.url, cache)
+    lookup.catalog_api(catalog_api.CatalogApi(server.url, cache).associations)
     return lookup.table(), list(statuses.table().status)
 
 
@@ -131,12 +130,12 @@ def test_an_unreachable_service_is_not_retried_for_each_snp(server, tmp_path):
 
 def test_a_download_is_whole_or_an_error(server, tmp_path):
     server.replies = [(502, "", {}), (200, "1 10 20 G1\n", {})]
-    download.run("genes", server.url, tmp_path / "genes")
+    web.download("genes", server.url, tmp_path / "genes")
     assert (tmp_path / "genes").read_text() == "1 10 20 G1\n"
     for reply in [(404, "", {}), (200, "1 10", {"Content-Length": 99})]:
         server.replies = [reply]
         with pytest.raises(InputError, match=r"references\.urls\.genes: the download failed"):
-            download.run("genes", server.url, tmp_path / "genes")
+            web.download("genes", server.url, tmp_path / "genes")
 
 
 def test_the_workflow_downloads_once_and_repeats_a_failed_lookup(server, tmp_path, run_workflow):

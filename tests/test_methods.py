@@ -1,30 +1,33 @@
 """The contract that every method keeps, and what each should find in planted data."""
 
+from functools import partial
+
 import numpy as np
 import pytest
+from studies import predicted
 
 from pamacro.data.cohort import Cohort, Study
 from pamacro.data.folds import Fold, nested_folds, split
 from pamacro.data.genotypes import Genotypes
 from pamacro.data.preprocessing import Training
-from pamacro.evaluation.heldout import Prediction
-from pamacro.evaluation.metrics import auc, log_loss, pearson
+from pamacro.evaluation.metrics import measure
 from pamacro.features import Table
 from pamacro.methods.cca import fit as cca
 from pamacro.methods.elastic_net.fit import fit_elastic_net
-from pamacro.methods.nested import screen_snps
+from pamacro.methods.nested import Search, fit_method, screen_snps
+from pamacro.methods.pamacro.grid import candidates
 from pamacro.methods.plus.fit import fit_plus
+from pamacro.methods.registry import METHODS
 from pamacro.simulation.cohort import simulate
 from pamacro.simulation.recipe import Recipe
 
-METHODS = {
-    "smcca": cca.fit_smcca,
-    "adasmcca": cca.fit_adasmcca,
-    "relpmdcca": cca.fit_relpmdcca,
-    "elastic_net": fit_elastic_net,
-    "pamacro_plus": fit_plus,
-}
-every_method = pytest.mark.parametrize("method", METHODS.values(), ids=METHODS)
+OTHERS = {name: partial(fit_method, method.fit) for name, method in METHODS.items() if name != "pamacro"}
+every_method = pytest.mark.parametrize("method", OTHERS.values(), ids=OTHERS)
+pearson, auc, log_loss = (partial(measure, metric) for metric in ("r", "auc", "log_loss"))
+
+
+def search(points=20):
+    return Search(candidates({"grid": "default", "points": points}, 1))
 
 
 def first_rows(cohort, count, inner=2):
@@ -43,22 +46,20 @@ def cohort():
 
 def fit_and_predict(method, cohort, points=6):
     fold = first_rows(cohort, 150)
-    fitted, test = method(Study(cohort), fold, points), cohort.take(fold.test)
-    return fitted, Prediction.of(fitted, test), test
+    fitted, test = method(Study(cohort), fold, search(points)), cohort.take(fold.test)
+    return fitted, predicted(fitted, test), test
 
 
 @every_method
 def test_test_subjects_influence_nothing(method, cohort, monkeypatch):
     monkeypatch.setattr(cca, "SCREENED_SNPS", 40)
     rows = np.append(np.arange(150), np.full(200, 349))
-    tables = {
-        name: getattr(cohort, name).take(rows) for name in ("scores", "proteins", "imaging", "environment")
-    }
+    tables = {name: getattr(cohort.take(rows), name) for name in ("scores", "views")}
     genotypes = Genotypes.from_dosages(cohort.genotypes.dosages(np.arange(150))[rows])
     altered = cohort.replace(genotypes=genotypes, diagnosis=cohort.diagnosis[rows], **tables)
     (fitted, found, test), (other, _, _) = (fit_and_predict(method, c) for c in (cohort, altered))
-    np.testing.assert_array_equal(found.scores, Prediction.of(other, test).scores)
-    np.testing.assert_array_equal(found.probabilities, Prediction.of(other, test).probabilities)
+    np.testing.assert_array_equal(found.scores, predicted(other, test).scores)
+    np.testing.assert_array_equal(found.probabilities, predicted(other, test).probabilities)
     assert fitted.tuning == other.tuning
     assert fitted.diagnostics["converged"]
     assert max(row["point"] for row in fitted.tuning) <= 6
@@ -68,7 +69,7 @@ def test_test_subjects_influence_nothing(method, cohort, monkeypatch):
 
 @every_method
 @pytest.mark.parametrize(
-    "absent", [("genotypes", "proteins", "environment"), ("proteins", "scores"), ("genotypes", "diagnosis")]
+    "absent", [("snp", "protein", "exposure"), ("protein", "scores"), ("snp", "diagnosis")]
 )
 def test_views_and_outcomes_may_be_absent(method, absent, cohort):
     _, found, test = fit_and_predict(method, cohort.without(*absent), points=3)
@@ -116,8 +117,11 @@ def test_the_screen_looks_past_the_covariates(cohort):
 def test_plus_beats_the_elastic_net_and_weights_the_planted_direct_effects():
     simulated = simulate(Recipe(subjects=900, snps=1000), 2)
     study, fold = simulated.study, first_rows(simulated.study.cohort, 200, inner=3)
-    test, fits = study.cohort.take(fold.test), [method(study, fold) for method in (fit_plus, fit_elastic_net)]
-    plus, net = (Prediction.of(fitted, test) for fitted in fits)
+    test, fits = (
+        study.cohort.take(fold.test),
+        [method(study, fold, search()) for method in (fit_plus, fit_elastic_net)],
+    )
+    plus, net = (predicted(fitted, test) for fitted in fits)
     r = [np.mean(list(map(pearson, test.scores.values.T, found.scores.T))) for found in (plus, net)]
     assert r[0] > r[1] + 0.04
     assert log_loss(test.diagnosis, plus.probabilities) < log_loss(test.diagnosis, net.probabilities)
@@ -141,7 +145,5 @@ def test_plus_separates_classes_that_the_scores_do_not_order():
 def test_plus_finds_nothing_in_shuffled_outcomes(cohort):
     rows = np.random.default_rng(0).permutation(350)
     shuffled = cohort.replace(scores=cohort.scores.take(rows), diagnosis=cohort.diagnosis[rows])
-    fitted = fit_plus(Study(shuffled), nested_folds(shuffled, inner=3)["all"])
-    assert (
-        Prediction.of(fitted, shuffled).scores.std(axis=0) < 0.2 * shuffled.scores.values.std(axis=0)
-    ).all()
+    fitted = fit_plus(Study(shuffled), nested_folds(shuffled, inner=3)["all"], search())
+    assert (predicted(fitted, shuffled).scores.std(axis=0) < 0.2 * shuffled.scores.values.std(axis=0)).all()

@@ -9,19 +9,19 @@ import pytest
 import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.special import logsumexp
+from scipy.special import logsumexp, softmax
 
 from pamacro.data.preprocessing import Training
 from pamacro.methods.cca.canonical import ADASMCCA, RELPMDCCA, SMCCA, ascend, bounded_update
-from pamacro.methods.cca.fit import VIEWS, find_components
+from pamacro.methods.cca.fit import find_components
 from pamacro.methods.nested import view_columns
 from pamacro.methods.net_paths import linear_path, multinomial_path
 from pamacro.methods.outcome_models import multinomial
 from pamacro.methods.plus import additive
-from pamacro.methods.predictor import softmax
 from pamacro.simulation.cohort import simulate
 from pamacro.simulation.recipe import Recipe
 
+VIEWS = ("snp", "protein", "imaging")
 MULTI_CCA = """
 views <- lapply(c("snp", "protein", "imaging"), function(name) as.matrix(read.table(name)))
 bounds <- as.matrix(read.table("bounds"))
@@ -146,7 +146,7 @@ def test_multinomial_matches_statsmodels_on_the_known_diagnoses(regression):
     basis, _, target = regression
     diagnosis = np.where(np.arange(120) % 7, np.digitize(target, [-1, 1]), -1)
     reference = sm.MNLogit(diagnosis[diagnosis >= 0], basis[diagnosis >= 0]).fit(disp=False)
-    ours = softmax(basis @ multinomial(basis, diagnosis, 3, np.full(2, 1e-8)))
+    ours = softmax(basis @ multinomial(basis, diagnosis, 3, np.full(2, 1e-8)), axis=1)
     np.testing.assert_allclose(ours, reference.predict(basis), atol=1e-4)
 
 

@@ -8,14 +8,18 @@ import pandas as pd
 import pytest
 import yaml
 from bed_reader import to_bed
+from studies import predicted
 
 from pamacro.data.folds import nested_folds
+from pamacro.data.views import PAPER_VIEWS
 from pamacro.errors import InputError
-from pamacro.evaluation.heldout import Prediction
 from pamacro.io import store
 from pamacro.methods.elastic_net.fit import fit_elastic_net
+from pamacro.methods.fitted import Fits
+from pamacro.methods.nested import Search
+from pamacro.methods.pamacro.grid import design
 from pamacro.pipeline.commands import predict
-from pamacro.pipeline.steps import save_model
+from pamacro.pipeline.steps import evaluation
 from pamacro.results import read_table
 from pamacro.simulation.cohort import simulate
 from pamacro.simulation.recipe import Recipe
@@ -33,14 +37,14 @@ def trained(tmp_path_factory):
     )
     everyone = simulate(recipe, 1).study
     study, new = everyone.training(np.arange(300)), everyone.cohort.take(np.arange(300, 340))
-    fits = {name: fit_elastic_net(study, fold, 6) for name, fold in nested_folds(study.cohort, **CV).items()}
-    (folder / "elastic_net").mkdir()
-    store.save(fits, batch := folder / "elastic_net/1.pickle")
+    folds = nested_folds(study.cohort, **CV).values()
+    fits = Fits("elastic_net", [(fold, fit_elastic_net(study, fold, Search(design(6)))) for fold in folds])
+    store.save(fits, folder / "fits")
     store.save_study(study, folder / "study")
-    save_model.run(folder / "study", [batch], ["elastic_net"], CV, 1, "vbm", True, folder / "model.npz")
+    evaluation.save(folder / "study", [folder / "fits"], "vbm", True, folder / "model.npz")
 
-    for view in FILES:
-        frame = pd.DataFrame(getattr(new, view).values, new.subjects, getattr(new, view).names)
+    for view, (name, _) in PAPER_VIEWS.items():
+        frame = pd.DataFrame(new.views[name].values, new.subjects, new.views[name].names)
         frame = frame.assign(unused=1.5).sample(frac=1, random_state=1).sample(frac=1, axis=1, random_state=2)
         frame.to_csv(folder / f"{view}.csv", index_label="id")
     order = rng.permutation(len(new.variants))
@@ -48,8 +52,8 @@ def trained(tmp_path_factory):
     properties = {"iid": new.subjects, "sid": snps.id, "chromosome": snps.chromosome}
     properties |= {"bp_position": snps.position, "allele_1": snps.other, "allele_2": snps.counted}
     to_bed(folder / "swapped.bed", 2 - new.genotypes.dosages(order), properties)
-    assert fits["all"].predictor.coefficients["snp"].any()
-    return folder, Prediction.of(fits["all"], new)
+    assert fits.refit.predictor.coefficients["snp"].any()
+    return folder, predicted(fits.refit, new)
 
 
 def configure(folder, data):

@@ -5,14 +5,14 @@ import pytest
 from made_up_results import AWKWARD, METHODS, tables
 
 from pamacro.config.resolve import resolve
-from pamacro.pipeline.steps import figures, report
+from pamacro.pipeline.steps import report
 from pamacro.report.figures import catalogue, style
 from pamacro.report.figures.source import Source, p_text
 from pamacro.report.findings import findings
 from pamacro.results import read_table, write_table
 
 TABLES = tables()
-DRAWN = ("fig2_performance", "fig9_performance", "fig6_phewas", "interactions")
+DRAWN = ("fig9_performance", "fig6_phewas", "interactions")
 
 
 class Page(HTMLParser):
@@ -46,11 +46,11 @@ def built(tmp_path_factory):
         {"data": data, "diagnosis": "DX", "methods": METHODS, "references": references}, [folder]
     )
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(catalogue, "FIGURES", {name: catalogue.FIGURES[name] for name in DRAWN})
+        every = catalogue.catalogue
+        patch.setattr(catalogue, "catalogue", lambda *given: {name: every(*given)[name] for name in DRAWN})
         patch.setitem(style.RC, "savefig.dpi", 50)
-        figures.run(files, {}, False, False, folder / "figures")
-    report.run(files, [folder / "figures"], config, folder / "report.html")
-    return folder, Page((folder / "report.html").read_text(encoding="utf-8"))
+        report.draw(files, {}, False, False, folder / "figures")
+    return folder, Page(report.write(files, [folder / "figures"], config)["page"])
 
 
 def test_figures_are_saved_in_both_formats_or_explained(built):

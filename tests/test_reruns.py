@@ -11,16 +11,16 @@ import pytest
 import yaml
 from studies import LEAST, call, command, digests, write_study
 
-from pamacro.config.layout import PACKAGE, WORKFLOW
+from pamacro.config.layout import WORKFLOW
 from pamacro.pipeline import fingerprint
 
 CONFIG = LEAST | {"methods": ["pamacro", "smcca"], "references": {"genes": "genes.txt", "build": "made up"}}
 REPORT = {"write_report"}
 FIGURES = REPORT | {"draw_figures"}
 FOLLOWUP = FIGURES | {"associations", "lookups"}
-EVALUATION = FIGURES | {"evaluation", "comparison", "save_model"}
+EVALUATION = FIGURES | {"evaluation", "save_model"}
 PAMACRO = EVALUATION | FOLLOWUP | {"scan_pairs", "scan", "solve", "refit", "resample", "biomarkers"}
-EVERYTHING = PAMACRO | {"prepare", "fit_method"}
+EVERYTHING = PAMACRO | {"prepare", "draw_folds", "fit_method"}
 
 
 @pytest.fixture(scope="module")
@@ -122,21 +122,40 @@ def test_a_source_file(study, tmp_path, source, rules):
     assert due(study, env=os.environ | {"PYTHONPATH": str(copy / "scripts")}) == rules
 
 
+# Runs the imports at the top of a step's module and inside the step, and lists what Python has then loaded.
 IMPORTS = """
-import importlib, json, sys
-found = {}
-for step in sys.argv[1:]:
-    importlib.import_module(f"pamacro.pipeline.steps.{step}")
-    found[step] = [sys.modules.pop(name).__file__ for name in list(sys.modules) if name.startswith("pamacro")]
-print(json.dumps(found))
+import ast, importlib, inspect, json, sys
+step = sys.argv[1].split(".")
+function = getattr(importlib.import_module(f"pamacro.pipeline.steps.{step[0]}"), step[1])
+for node in ast.walk(ast.parse(inspect.getsource(function))):
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        exec(ast.unparse(node))
+print(json.dumps({name: getattr(module, "__file__", None) for name, module in sys.modules.items()}))
 """
+STEPS = sorted(
+    {s for f in WORKFLOW.glob("rules/*.smk") for s in re.findall(r'step\("([\w.]+)"', f.read_text())}
+)
+SHORT = (
+    "fit.scan",
+    "fit.solve",
+    "fit.refit",
+    "fit.ablation",
+    "methods.fit",
+    "evaluation.save",
+    "report.write",
+)
 
 
-def test_a_fingerprint_covers_every_module_that_python_imports():
-    steps = [file.stem for file in (PACKAGE / "pipeline" / "steps").glob("[a-z]*.py")]
-    for step, files in json.loads(call([sys.executable, "-c", IMPORTS, *steps])).items():
-        imported = {Path(file).resolve() for file in files if not file.endswith("__init__.py")}
-        assert imported <= set(fingerprint.sources(step)), step
+@pytest.mark.parametrize("step", STEPS)
+def test_a_fingerprint_covers_what_a_step_imports_and_short_steps_import_little(step):
+    loaded = json.loads(call([sys.executable, "-c", IMPORTS, step]))
+    own = {Path(file).resolve() for name, file in loaded.items() if name.startswith("pamacro.")}
+    assert {file for file in own if file.name != "__init__.py"} <= set(fingerprint.sources(step))
+    assert step not in SHORT or not loaded.keys() & {"sklearn", "statsmodels", "scipy.stats", "matplotlib"}
+
+
+def test_no_working_file_of_the_tuning_is_kept(study):
+    assert list(study.glob("logs/vbm/solve_*")) and not list(study.glob("work/vbm/tuning/*"))
 
 
 def test_what_an_earlier_config_left_behind_is_not_in_the_new_report(study):

@@ -3,29 +3,28 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.api as sm
 from scipy import stats
+from studies import predicted, saved
 
+import pamacro
 from pamacro.data.cohort import Cohort, Study
 from pamacro.data.folds import nested_folds
 from pamacro.data.genotypes import Genotypes
 from pamacro.data.preprocessing import Preprocessing
 from pamacro.errors import InputError
-from pamacro.evaluation.heldout import Prediction
-from pamacro.evaluation.levels import covariates_only
+from pamacro.evaluation.heldout import levels
 from pamacro.evaluation.new_subjects import score_subjects
-from pamacro.features import Table
 from pamacro.io import store
 from pamacro.io.saved_model import load_model
-from pamacro.methods.fitted import Fitted, Weights
-from pamacro.methods.predictor import LinearPredictor
-from pamacro.pipeline.steps import evaluate, save_model
+from pamacro.methods.fitted import Fits, Fitted, LinearPredictor, Weights
+from pamacro.pipeline.steps import evaluation
 from pamacro.results import read_table
 
 CV = {"outer": 4, "inner": 2, "repeats": 1}
 SNPS, PAIRS = np.array([7, 30]), np.array([[12, 1]])
-TABLES = ("predictions", "performance", "weights", "tuning", "convergence", "trace", "chromosomes")
 
 
 def subjects(n, seed):
@@ -45,8 +44,8 @@ def subjects(n, seed):
 def ridge(cohort, converged=True):
     preprocessing = Preprocessing.fit(cohort)
     design = preprocessing.apply(cohort)
-    views = {"covariate": design.basis, "protein": design.proteins, "imaging": design.imaging}
-    views |= {"snp": design.snps.columns(SNPS), "gxe": design.interactions(PAIRS)}
+    views = {"covariate": design.basis, "protein": design.omics, "imaging": design.imaging}
+    views |= {"snp": design.snps.columns(SNPS), "gxe": design.columns("gxe", PAIRS)}
     x, y = np.hstack(list(views.values())), np.hstack([design.scores, 3 * np.eye(2)[design.diagnosis]])
     solved = np.linalg.solve(x.T @ x + np.eye(x.shape[1]), x.T @ np.nan_to_num(y))
     parts = dict(zip(views, np.split(solved, np.cumsum([v.shape[1] for v in views.values()])), strict=False))
@@ -59,15 +58,12 @@ def ridge(cohort, converged=True):
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     folder, cohort = tmp_path_factory.mktemp("evaluation"), subjects(800, 0)
-    fits = {
-        name: ridge(cohort.take(f.train), name != "1-2") for name, f in nested_folds(cohort, **CV).items()
-    }
-    (folder / "ridge").mkdir()
-    store.save(fits, folder / "ridge/1.pickle")
+    folds = nested_folds(cohort, **CV)
+    fits = {name: ridge(cohort.take(fold.train), name != "1-2") for name, fold in folds.items()}
+    store.save(Fits("ridge", [(folds[name], fits[name]) for name in folds]), folder / "fits")
     store.save_study(Study(cohort), folder / "study")
-    common = folder / "study", [folder / "ridge/1.pickle"], ["ridge"], CV, 1
-    evaluate.run(*common, *(folder / f"{name}.tsv" for name in TABLES))
-    save_model.run(*common, "vbm", True, folder / "model.npz")
+    saved(evaluation.evaluate(folder / "study", [folder / "fits"], CV["outer"]), folder)
+    evaluation.save(folder / "study", [folder / "fits"], "vbm", True, folder / "model.npz")
     return folder, cohort, fits
 
 
@@ -78,7 +74,7 @@ def on_model_snps(cohort):
 
 
 def test_performance_follows_from_the_predictions(run):
-    predictions, performance = (read_table(run[0] / f"{name}.tsv") for name in TABLES[:2])
+    predictions, performance = (read_table(run[0] / name) for name in ("predictions", "performance"))
     assert predictions.groupby("target")["subject"].agg(["size", "nunique"]).eq(800).all(axis=None)
     values = performance.query("method == 'ridge'").set_index(["fold", "target", "metric"])["value"]
     for (fold, target), rows in predictions.dropna(subset="observed").groupby(["fold", "target"]):
@@ -96,16 +92,16 @@ def test_performance_follows_from_the_predictions(run):
 def test_the_covariates_only_level_matches_statsmodels(run):
     _, cohort, fits = run
     fold = nested_folds(cohort, **CV)["1-1"]
-    level = covariates_only(cohort, fold, fits["1-1"].preprocessing)
+    _, second, diagnosis = levels(cohort, fold, fits["1-1"].preprocessing)["covariates_only"].values()
     train, test = (sm.add_constant(cohort.covariates.values[rows]) for rows in (fold.train, fold.test))
     linear = sm.OLS(cohort.scores.values[fold.train, 1], train, missing="drop").fit()
     logistic = sm.Logit(cohort.diagnosis[fold.train], train).fit(disp=0)
-    assert level.scores[:, 1] == pytest.approx(linear.predict(test), abs=1e-3)
-    assert level.probabilities[:, 1] == pytest.approx(logistic.predict(test), abs=5e-3)
+    assert second == pytest.approx(linear.predict(test), abs=1e-3)
+    assert diagnosis[:, 1] == pytest.approx(logistic.predict(test), abs=5e-3)
 
 
 def test_weights_count_a_fold_without_the_feature_as_zero(run):
-    table = read_table(run[0] / "weights.tsv").set_index("feature")
+    table = read_table(run[0] / "weights").set_index("feature")
     columns = ["weight", "fold_mean", "fold_sd", "folds_selected"]
     assert table.loc["protein_3", columns].tolist() == [0, 1, 2, 1]
     assert table.loc["snp_13", ["view", "exposure", "position"]].tolist() == ["gxe", "exposure_2", 13]
@@ -115,7 +111,7 @@ def test_weights_count_a_fold_without_the_feature_as_zero(run):
 def test_the_saved_model_predicts_as_the_fit_does(run):
     new, model = subjects(30, 1), load_model(run[0] / "model.npz")
     assert model.variants.id.tolist() == ["snp_8", "snp_13", "snp_31"]
-    table, expected = score_subjects(model, "ridge", on_model_snps(new)), Prediction.of(run[2]["all"], new)
+    table, expected = score_subjects(model, "ridge", on_model_snps(new)), predicted(run[2]["all"], new)
     scores, diagnosis = table[table.target != "diagnosis"], table[table.target == "diagnosis"]
     assert scores.predicted.to_numpy(float) == pytest.approx(expected.scores.ravel())
     assert diagnosis.probability_ill.to_numpy() == pytest.approx(expected.probabilities[:, 1])
@@ -133,23 +129,26 @@ def test_the_file_holds_nothing_of_any_subject(run):
 
 
 @pytest.mark.parametrize(
-    ("view", "columns"), [("proteins", []), ("proteins", [0, 1]), ("proteins", range(6)), ("covariates", [0])]
+    ("view", "columns"), [("protein", []), ("protein", [0, 1]), ("protein", range(6)), ("covariates", [0])]
 )
 def test_intervals_keep_their_coverage_when_data_are_missing(run, view, columns):
     new = on_model_snps(subjects(3000, 2))
-    values = getattr(new, view).values.copy()
-    values[:, list(columns)] = np.nan
-    lacking = new.replace(**{view: Table(values, getattr(new, view).names)})
-    rows = score_subjects(load_model(run[0] / "model.npz"), "ridge", lacking).query("target == 'score_1'")
+    new.views.get(view, new.covariates).values[:, list(columns)] = np.nan
+    rows = score_subjects(load_model(run[0] / "model.npz"), "ridge", new).query("target == 'score_1'")
     truth = new.scores.values[:, 0]
     assert 0.87 < np.mean((rows.lower <= truth) & (truth <= rows.upper)) < 0.93
 
 
 def test_other_units_and_empty_subjects_are_flagged(run):
     new = on_model_snps(subjects(3, 3))
-    new.imaging.values[0] *= 1000
+    new.views["imaging"].values[0] *= 1000
     dosages = new.genotypes.dosages(np.arange(3)).copy()
-    for values in (dosages, new.imaging.values, new.proteins.values, new.environment.values):
+    for values in (
+        dosages,
+        new.views["imaging"].values,
+        new.views["protein"].values,
+        new.views["exposure"].values,
+    ):
         values[1] = np.nan
     new = new.replace(genotypes=Genotypes.from_dosages(dosages))
     rows = score_subjects(load_model(run[0] / "model.npz"), "ridge", new).query("target == 'score_1'")
@@ -195,8 +194,10 @@ def version_1():
 
 def test_format_version_1_still_opens(tmp_path):
     np.savez(tmp_path / "model.npz", **version_1())
-    cohort = Cohort(genotypes=np.array([[2.0], [np.nan]]), imaging=[[7.0], [7.0]])
-    table = score_subjects(load_model(tmp_path / "model.npz"), "pamacro", cohort)
+    cohort = Cohort(pd.DataFrame({"marker": [2.0, np.nan]}), imaging=pd.DataFrame({"volume": [7.0, 7.0]}))
+    pamacro.load_model(tmp_path / "model.npz").save(tmp_path / "again.npz")
+    table = pamacro.load_model(tmp_path / "model.npz").explain(cohort)
+    pd.testing.assert_frame_equal(table, pamacro.load_model(tmp_path / "again.npz").explain(cohort))
     scores = table.loc[table.target == "memory", ["lower", "predicted", "upper"]].to_numpy(float)
     assert scores == pytest.approx(np.array([[24, 30, 36], [16, 25, 34]]))
     assert table.probability_ill.dropna().tolist() == pytest.approx([0.75, 0.75])
@@ -204,7 +205,7 @@ def test_format_version_1_still_opens(tmp_path):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"format_version": 2}, "format version 2"), ({"extra": np.array([{}])}, "cannot be read")],
+    [({"format_version": 3}, "format version 3"), ({"extra": np.array([{}])}, "cannot be read")],
 )
 def test_a_newer_format_or_a_pickle_is_refused(tmp_path, change, message):
     np.savez(tmp_path / "model.npz", **version_1() | change)
@@ -214,4 +215,4 @@ def test_a_newer_format_or_a_pickle_is_refused(tmp_path, change, message):
 
 def test_another_kind_of_file_is_refused(run):
     with pytest.raises(InputError, match="cannot be read as a pamacro model"):
-        load_model(run[0] / "weights.tsv")
+        load_model(run[0] / "weights")

@@ -4,10 +4,10 @@ from dataclasses import fields
 
 import numpy as np
 import pytest
+from studies import write_cohort
 
 from pamacro.config.resolve import resolve
 from pamacro.io.study import read_study
-from pamacro.pipeline.steps import simulate as step
 from pamacro.results import read_table
 from pamacro.simulation import files
 from pamacro.simulation.cohort import simulate, standardise
@@ -16,9 +16,7 @@ from pamacro.simulation.recipe import Recipe
 
 def written(folder, **simulation):
     config = resolve({"simulation": simulation}, [folder])
-    (home := folder / files.FOLDER).mkdir(parents=True)
-    outputs = {end: home / f"genotypes.{end}" for end in ("bed", "bim", "fam")}
-    step.run(config["simulation"], 1, **outputs, **{table: home / f"{table}.tsv" for table in files.TABLES})
+    write_cohort(home := folder / files.FOLDER, config["simulation"])
     return read_study(config, "vbm"), read_table(home / "truth.tsv")
 
 
@@ -27,12 +25,14 @@ def test_the_default_files_hold_a_cohort_of_the_papers_shape(tmp_path, monkeypat
     study, truth = written(tmp_path)
     cohort, direct = study.cohort, simulate(Recipe(), 1).study.cohort
     assert np.bincount(cohort.diagnosis).tolist() == [42, 137, 65]
-    assert [len(t.names) for t in (cohort.proteins, cohort.imaging, cohort.environment)] == [146, 116, 16]
+    assert [
+        len(t.names) for t in (cohort.views["protein"], cohort.views["imaging"], cohort.views["exposure"])
+    ] == [146, 116, 16]
     assert (len(cohort.variants), len(set(cohort.variants.chromosome))) == (10_000, 22)
     assert [len(other) for other in study.unlabelled] == [300]
     everything = np.arange(10_000)
     np.testing.assert_array_equal(cohort.genotypes.dosages(everything), direct.genotypes.dosages(everything))
-    np.testing.assert_allclose(cohort.imaging.values, direct.imaging.values, rtol=1e-7)
+    np.testing.assert_allclose(cohort.views["imaging"].values, direct.views["imaging"].values, rtol=1e-7)
     planted = truth.query("role == 'disease' and entry != 'freesurfer'")["view"].value_counts()
     assert planted.to_dict() == {"snp": 4, "protein": 6, "gxe": 2, "imaging": 12}
 
@@ -50,7 +50,7 @@ def test_effects_have_their_stated_sizes_and_decoys_spare_severity():
     def columns(view, role):
         index = np.array([row["index"] for row in simulated.planted(view, role)])
         return standardise(
-            cohort.genotypes.dosages(index) if view == "snp" else cohort.proteins.values[:, index]
+            cohort.genotypes.dosages(index) if view == "snp" else cohort.views["protein"].values[:, index]
         )
 
     def r(a, b):
@@ -64,7 +64,7 @@ def test_effects_have_their_stated_sizes_and_decoys_spare_severity():
     assert (r(columns("snp", "disease"), severity) > 0.08).all()
     for view, role in (("snp", "decoy_pqtl"), ("protein", "decoy_pqtl"), ("protein", "decoy_factor")):
         assert np.abs(r(columns(view, role), severity)).max() < 0.03
-    assert r(columns("protein", "decoy_factor"), standardise(cohort.imaging.values)).mean() > 0.15
+    assert r(columns("protein", "decoy_factor"), standardise(cohort.views["imaging"].values)).mean() > 0.15
 
 
 def test_planting_on_given_genotypes_never_uses_a_real_name(shared, tmp_path, monkeypatch):

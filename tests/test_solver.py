@@ -8,16 +8,16 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import softmax
 from sklearn.linear_model import Lasso, LogisticRegression, MultiTaskLasso, Ridge
 
 from pamacro.data.cohort import Study
 from pamacro.data.preprocessing import Training
 from pamacro.features import Table
 from pamacro.methods.pamacro.fit import fit_pamacro
-from pamacro.methods.predictor import softmax
 from pamacro.model import kernels, solver
 from pamacro.model.blocks import WorkingSets
-from pamacro.model.problem import VIEWS, Problem
+from pamacro.model.problem import BLOCKS, Problem
 from pamacro.model.scan import strongest_pairs
 from pamacro.model.settings import Penalties, Settings
 from pamacro.simulation.cohort import simulate
@@ -35,7 +35,7 @@ def awkward_training(seed):
     cohort, rng = study.cohort, np.random.default_rng(seed)
     cohort.scores.values[:6, 1] = np.nan
     cohort.diagnosis[4:9] = -1
-    covariates = Table(cohort.imaging.values[:, :2] + rng.normal(size=(70, 2)), ("a", "b"))
+    covariates = Table(cohort.views["imaging"].values[:, :2] + rng.normal(size=(70, 2)), ("a", "b"))
     return Training.of(Study(cohort.replace(covariates=covariates), study.unlabelled))
 
 
@@ -46,14 +46,14 @@ def oracle(training, objective, p, values, free_view=None):
     variables = dict(values)
     if free_view:
         variables[free_view] = cp.Variable(values[free_view].shape)
-    u, q, v, w = (cp.Constant(0) + variables[view] for view in VIEWS)
+    u, q, v, w = (cp.Constant(0) + variables[view] for view in BLOCKS)
 
     def projector(*columns):
         return np.eye(n) - np.hstack(columns) @ np.linalg.pinv(np.hstack(columns))
 
-    project = projector(d.basis, d.environment) if anchored else projector(d.basis)
+    project = projector(d.basis, d.exposures) if anchored else projector(d.basis)
     x, covariates = d.snps.columns(everything), d.basis.shape[1]
-    interactions = (x[:, :, None] * d.environment[:, None, :]).reshape(n, -1)
+    interactions = (x[:, :, None] * d.exposures[:, None, :]).reshape(n, -1)
     constraints = []
 
     def loss(*scores):
@@ -71,14 +71,12 @@ def oracle(training, objective, p, values, free_view=None):
     total = loss(
         (project @ x, u[:, 0], not anchored),
         (project @ interactions, q[:, 0], False),
-        (project @ d.proteins, v[:, 0], not anchored),
+        (project @ d.omics, v[:, 0], not anchored),
         imaging,
     )
     total += anchored * loss(imaging, (project @ d.severity[:, None], cp.Constant(np.ones(1)), False))
-    total += p.pqtl * loss((projector(d.basis) @ x, u[:, 1], not anchored), (-d.proteins, v[:, 1], True))
-    unlabelled = loss(
-        (other.snps.columns(everything), u[:, 2], not anchored), (-other.proteins, v[:, 2], True)
-    )
+    total += p.pqtl * loss((projector(d.basis) @ x, u[:, 1], not anchored), (-d.omics, v[:, 1], True))
+    unlabelled = loss((other.snps.columns(everything), u[:, 2], not anchored), (-other.omics, v[:, 2], True))
     total += p.pqtl_unlabelled * np.sqrt(len(other) / n) * unlabelled
     outputs, known = np.hstack([d.basis, d.imaging]) @ w[:, 1:], d.diagnosis >= 0
     total += cp.sum_squares(cp.multiply(np.isfinite(d.scores), outputs[:, :3] - np.nan_to_num(d.scores))) / (
@@ -104,7 +102,7 @@ def oracle(training, objective, p, values, free_view=None):
 
 
 def all_features(problem):
-    return {view: np.arange(problem.sizes[view] + problem.free * (view == "imaging")) for view in VIEWS}
+    return {view: np.arange(problem.sizes[view] + problem.free * (view == "imaging")) for view in BLOCKS}
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
@@ -115,7 +113,7 @@ def test_each_block_update_matches_cvxpy(objective, penalties):
     problem = Problem(training.design, training.unlabelled, Settings(objective))
     [fit] = solver.begin(problem, [penalties], strongest_pairs(problem, range(90)))
     sets = WorkingSets(problem, fit, all_features(problem))
-    for view in VIEWS:
+    for view in BLOCKS:
         best = oracle(training, objective, penalties, {v: b.values.T for v, b in sets.blocks.items()}, view)
         sets.update(view, 1e-9, 100_000, reduction=0.0)
         reached = oracle(training, objective, penalties, {v: b.values.T for v, b in sets.blocks.items()})
@@ -140,7 +138,7 @@ def test_no_block_can_improve_a_converged_fit(objective):
     [fit] = solver.solve(problem, [FUSED])
     values = {view: fit.blocks[view].on(features).T for view, features in all_features(problem).items()}
     assert fit.status == "converged"
-    for view in VIEWS:
+    for view in BLOCKS:
         assert oracle(training, objective, FUSED, values, view) == pytest.approx(
             WorkingSets(problem, fit).objective(), abs=1e-6
         ), view
@@ -154,7 +152,7 @@ def test_the_objective_never_rises(seed, objective, level, fused):
     [fit] = solver.begin(problem, [penalties], strongest_pairs(problem, range(90)))
     sets = WorkingSets(problem, deepcopy(fit), all_features(problem))
     values = [sets.objective()]
-    for view in VIEWS * 8:
+    for view in BLOCKS * 8:
         sets.update(view, 1e-8, 10_000)
         values.append(sets.objective())
     solver.finish(problem, [fit])
@@ -171,7 +169,7 @@ def test_the_stored_residual_covers_every_snp_and_interaction(seed):
     problem = Problem(training.design, training.unlabelled, Settings())
     [fit] = solver.solve(problem, [replace(FUSED, snp=0.5)])
     sets = WorkingSets(problem, fit, all_features(problem))
-    residual = max(sets.update(view, 1e-6, 0)[0] for view in VIEWS)
+    residual = max(sets.update(view, 1e-6, 0)[0] for view in BLOCKS)
     assert fit.status == "converged"
     assert residual == pytest.approx(fit.residual, abs=1e-8)
     assert residual <= 1e-6
@@ -194,9 +192,7 @@ def test_the_kernels_exponential_is_exact(x):
 
 @pytest.fixture(scope="module")
 def imaging_only():
-    cohort = simulate(replace(SMALL, subjects=120, regions=25), 1).study.cohort.without(
-        "genotypes", "proteins"
-    )
+    cohort = simulate(replace(SMALL, subjects=120, regions=25), 1).study.cohort.without("snp", "protein")
     return cohort, 0.3 * np.sqrt(2 * np.log(25) / 120)
 
 
@@ -224,7 +220,7 @@ def test_term_5_alone_matches_scikit_learn(imaging_only):
         C=1 / (120 * alpha), l1_ratio=1, solver="saga", tol=1e-10, max_iter=20_000, random_state=0
     )
     theirs = peer.fit(design.imaging, design.diagnosis).predict_proba(design.imaging)
-    np.testing.assert_allclose(softmax(ours), theirs, atol=1e-4)
+    np.testing.assert_allclose(softmax(ours, axis=1), theirs, atol=1e-4)
 
 
 def test_a_fit_that_stops_early_says_so():

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from planted import recovery
 
 from pamacro.data.cohort import Cohort, Study
 from pamacro.data.folds import nested_folds
@@ -14,6 +15,7 @@ from pamacro.data.genotypes import Genotypes
 from pamacro.data.preprocessing import Training
 from pamacro.data.snp_filters import SnpFilters
 from pamacro.features import Table
+from pamacro.methods.nested import Search
 from pamacro.methods.pamacro.ablation import fit_variant
 from pamacro.methods.pamacro.grid import candidates, design
 from pamacro.methods.pamacro.tuning import InnerFold, fit_tuned
@@ -23,7 +25,6 @@ from pamacro.model.scan import Nominees, partition, scan_genome, strongest_pairs
 from pamacro.model.settings import Settings
 from pamacro.simulation.cohort import simulate
 from pamacro.simulation.recipe import Recipe
-from pamacro.simulation.recovery import recovery
 
 SMALL = Recipe(subjects=150, unlabelled=60, snps=400, proteins=30, regions=30, exposures=3, missing_rate=0.03)
 
@@ -52,11 +53,14 @@ def scrambled(cohort, rows, rng):
     genotypes[rows] = rng.choice([0, 1, 2, np.nan], genotypes[rows].shape)
     changes = {"genotypes": Genotypes.from_dosages(genotypes), "diagnosis": cohort.diagnosis.copy()}
     changes["diagnosis"][rows] = 0 if cohort.classes else -1
-    for name in ("proteins", "imaging", "environment", "covariates", "scores"):
-        values = getattr(cohort, name).values.copy()
+
+    def changed(table):
+        values = table.values.copy()
         values[rows] = rng.normal(50, 30, values[rows].shape)
-        changes[name] = replace(getattr(cohort, name), values=values)
-    return cohort.replace(**changes)
+        return replace(table, values=values)
+
+    changes |= {"covariates": changed(cohort.covariates), "scores": changed(cohort.scores)}
+    return cohort.replace(**changes).with_views(**{name: changed(v) for name, v in cohort.views.items()})
 
 
 def test_test_subjects_and_their_unlabelled_relatives_change_nothing():
@@ -73,7 +77,7 @@ def test_test_subjects_and_their_unlabelled_relatives_change_nothing():
     assert len(relatives)
 
     def model(cohort, other):
-        return pickle.dumps(fit_tuned(Study(cohort, (other,)), fold, design(4), Settings()))
+        return pickle.dumps(fit_tuned(Study(cohort, (other,)), fold, Search(design(4))))
 
     assert model(scrambled(cohort, fold.test, rng), scrambled(other, relatives, rng)) == model(cohort, other)
     assert model(scrambled(cohort, fold.train[:1], rng), other) != model(cohort, other)
@@ -88,7 +92,7 @@ def test_shuffled_outcomes_are_predicted_at_chance():
         """Mean r of the scores, and the gain in accuracy over the majority class."""
         results = []
         for fold in list(nested_folds(cohort, 3, 2).values())[1:]:
-            fitted, test = fit_tuned(Study(cohort), fold, design(4), Settings()), cohort.take(fold.test)
+            fitted, test = fit_tuned(Study(cohort), fold, Search(design(4))), cohort.take(fold.test)
             outputs = fitted.predictor.outputs(fitted.preprocessing.apply(test))
             r = np.mean([np.corrcoef(outputs[:, t], test.scores.values[:, t])[0, 1] for t in range(3)])
             results.append(
@@ -121,7 +125,7 @@ def test_merged_partitions_nominate_what_one_scan_does(count):
 def test_the_pathway_term_finds_what_was_planted_and_not_the_decoys():
     simulated = simulate(Recipe(subjects=1000, snps=2000), 5)
     fold = nested_folds(simulated.study.cohort, inner=2)["all"]
-    found = recovery(simulated, fit_tuned(simulated.study, fold, design(5), Settings()).weights)
+    found = recovery(simulated, fit_tuned(simulated.study, fold, Search(design(5))).weights)
     assert found == {"snp": 1, "protein": 1, "gxe": 1, "decoy_leads": False}
 
 
@@ -147,7 +151,7 @@ def test_ablation_rows_differ_as_table_1_says():
     study = simulate(SMALL, 6).study
     fold = nested_folds(study.cohort, 3, 2)["1-1"]
     names = ("ridge", "sparse", "separate", "joint", "no_gxe")
-    fits = {name: fit_variant(f"ablation_{name}", study, fold, design(3), Settings()) for name in names}
+    fits = {name: fit_variant(f"ablation_{name}", study, fold, Search(design(3))) for name in names}
     imaging = {name: fitted.predictor.coefficients["imaging"] for name, fitted in fits.items()}
     assert all(fitted.diagnostics["converged"] for fitted in fits.values())
     assert imaging["ridge"].all()

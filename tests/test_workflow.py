@@ -6,9 +6,9 @@ import real_cohorts
 from pamacro.config.resolve import resolve
 from pamacro.data.folds import nested_folds
 from pamacro.io.study import read_study
+from pamacro.methods.nested import Search
 from pamacro.methods.pamacro.grid import design
 from pamacro.methods.pamacro.tuning import fit_tuned
-from pamacro.model.settings import Settings
 from pamacro.pipeline.plan import Plan
 from pamacro.results import read_table
 
@@ -84,7 +84,7 @@ def test_each_axis_splits_to_its_unit():
 def test_the_known_pair_leads_the_snp_protein_term(shared, name, protein, is_known):
     config = resolve(real_cohorts.config(name, shared), [shared])
     study = read_study(config, *config["data"]["imaging"])
-    fitted = fit_tuned(study, nested_folds(study.cohort, inner=2)["all"], design(4), Settings())
+    fitted = fit_tuned(study, nested_folds(study.cohort, inner=2)["all"], Search(design(4)))
     leads = {
         weights.view: study.cohort.describe(weights.view, weights.features[abs(weights.values).argmax()])
         for weights in fitted.weights

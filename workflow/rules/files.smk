@@ -13,31 +13,26 @@ SIMULATED_REFERENCES = {
 }
 BUILD = "simulated" if SIMULATED_GENOME else REFERENCES.get("build", "")
 
+STUDY, FOLDS, GRID = "work/{entry}/study", "work/{entry}/folds.pickle", "work/{entry}/grid.pickle"
+FIT_INPUTS = {"study": STUDY, "folds": FOLDS, "grid": GRID}
 PAIRS = "work/{entry}/tuning/pairs_{pack}_{part}.pickle"
 NOMINEES = "work/{entry}/tuning/nominees_{round}_{pack}_{chunk}_{part}.pickle"
 SOLVED = "work/{entry}/tuning/solved_{round}_{pack}_{chunk}.pickle"
 
-
-def reference_file(name):
-    """A list that holds the file, or nothing if it is not configured."""
-    if SIMULATED_GENOME:
-        return [SIMULATED_REFERENCES[name]]
-    if name in REFERENCES:
-        return [REFERENCES[name]]
-    return [f"resources/references/{name}"] if name in URLS else []
+# The file of each reference that there is.
+REFERENCE_FILES = {name: f"resources/references/{name}" for name in URLS}
+REFERENCE_FILES |= {name: REFERENCES[name] for name in SIMULATED_REFERENCES if name in REFERENCES}
+REFERENCE_FILES |= SIMULATED_REFERENCES if SIMULATED_GENOME else {}
+GENE_LIST = [REFERENCE_FILES["genes"]] if "genes" in REFERENCE_FILES else []
 
 
-def reference_files():
-    named = [file for name in SIMULATED_REFERENCES for file in reference_file(name)]
-    return [*named, *REFERENCES.get("gwas_atlas", {}).values()]
-
-
-def fit_files(entry, method):
-    return [f"work/{entry}/fits/{method}/{batch}.pickle" for batch in PLANS[entry].fold_batches]
+def tables(*names):
+    return {name: f"results/{{entry}}/{name}.tsv" for name in names}
 
 
 def fits_of(*methods):
-    return lambda wildcards: [file for method in methods for file in fit_files(wildcards.entry, method)]
+    pattern = "work/{entry}/fits/{method}/{batch}.pickle"
+    return lambda w: expand(pattern, entry=w.entry, method=methods, batch=PLANS[w.entry].fold_batches)
 
 
 def inner_folds(wildcards):
@@ -49,8 +44,8 @@ def outer_folds(wildcards):
 
 
 def previous_round(wildcards):
-    before = dict(wildcards.items(), round=int(wildcards.round) - 1)
-    return {"fits": SOLVED.format(**before)} if before["round"] >= 0 else {}
+    before = dict(wildcards.items(), round=int(wildcards.get("round", 0)) - 1)
+    return [SOLVED.format(**before)] if before["round"] >= 0 else []
 
 
 def scans_of_round(wildcards):
@@ -62,10 +57,6 @@ def last_solves(wildcards):
     plan, names = PLANS[wildcards.entry], outer_folds(wildcards)
     packs = [pack for pack, keys in plan.packs.items() if any(fold in names for fold, _ in keys)]
     return expand(SOLVED, entry=wildcards.entry, round=plan.rounds, pack=packs, chunk=plan.grid_chunks)
-
-
-def pamacro_fits(wildcards):
-    return fit_files(wildcards.entry, "pamacro")
 
 
 def refit_files(wildcards):

@@ -3,72 +3,48 @@
 # A failed lookup does not stop the report, but it must be tried again. The job leaves the time of its
 # failure in this file, which changes a param of the next run.
 FAILURE_STAMP = Path("work/last_failed_lookup")
+LOOKED_UP = [*REFERENCE_FILES.values(), *REFERENCES.get("gwas_atlas", {}).values()]
 
 
-rule associations:
-    """ANOVA, correlations and mediation."""
+# ANOVA, correlations and mediation.
+use rule job as associations with:
     input:
-        study="work/{entry}/study",
+        study=STUDY,
         biomarkers="results/{entry}/biomarkers.tsv",
         pairs="results/{entry}/snp_protein_pairs.tsv",
     output:
-        anova="results/{entry}/anova.tsv",
-        correlations="results/{entry}/correlations.tsv",
-        mediation="results/{entry}/mediation.tsv",
+        **tables("anova", "correlations", "mediation"),
         points="work/{entry}/region_scores.tsv",
         status="work/{entry}/associations_status.tsv",
     log:
         "logs/{entry}/associations.log",
-    conda:
-        ENVIRONMENT
-    resources:
-        mem_mb=memory("study"),
-        runtime=minutes("study"),
     params:
-        step=step("associations.run"),
+        step=step("followup.associations"),
         settings=config["followup"],
         only_entry=len(ENTRIES) == 1,
         seed=config["seed"],
-    script:
-        JOB
 
 
-rule lookups:
-    """PheWAS, nearby genes, their expression, and enrichment."""
+# PheWAS, nearby genes, their expression, and enrichment.
+use rule job as lookups with:
     input:
-        study="work/{entry}/study",
+        study=STUDY,
         biomarkers="results/{entry}/biomarkers.tsv",
         earlier_status="work/{entry}/associations_status.tsv",
-        gene_list=reference_file("genes"),
-        gwas_atlas=list(REFERENCES.get("gwas_atlas", {}).values()),
-        gwas_catalog=reference_file("gwas_catalog"),
-        gtex=reference_file("gtex"),
-        brainspan=reference_file("brainspan"),
-        gene_sets=reference_file("gene_sets"),
+        watched_files=LOOKED_UP,
     output:
-        phewas="results/{entry}/phewas.tsv",
-        genes="results/{entry}/genes.tsv",
-        expression="results/{entry}/expression.tsv",
-        enrichment="results/{entry}/enrichment.tsv",
-        status="results/{entry}/followup_status.tsv",
+        **tables("phewas", "genes", "expression", "enrichment", "followup_status"),
     log:
         "logs/{entry}/lookups.log",
-    conda:
-        ENVIRONMENT
-    resources:
-        mem_mb=memory("study"),
-        runtime=minutes("study"),
     params:
-        step=step("lookups.run"),
+        step=step("followup.lookups"),
+        files=REFERENCE_FILES,
         settings=config["followup"],
-        references=REFERENCES,
-        stamps=stamps(reference_files()),
-        build=BUILD,
+        references=REFERENCES | {"build": BUILD},
         cache="resources/gwas_catalog_api",
         failure_stamp=str(FAILURE_STAMP),
-        last_failure=FAILURE_STAMP.read_text() if FAILURE_STAMP.exists() else "",
-    script:
-        JOB
+        watched_stamps=stamps(LOOKED_UP),
+        watched_failure=FAILURE_STAMP.read_text() if FAILURE_STAMP.exists() else "",
 
 
 if "gwas_catalog_api" in REFERENCES:

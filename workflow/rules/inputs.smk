@@ -1,27 +1,31 @@
-from pamacro.config.resolve import input_files, study_settings
-
-
-rule prepare:
-    """Read and check the inputs of one imaging entry."""
+# Read and check the inputs of one imaging entry.
+use rule job as prepare with:
     input:
-        files=lambda wildcards: input_files(config, wildcards.entry),
-        records=RECORDS_BEGAN,
+        watched_files=lambda wildcards: [*input_files(config, wildcards.entry), RECORDS_BEGAN],
     output:
-        study=directory("work/{entry}/study"),
-        check="results/{entry}/check.tsv",
-        cohort="results/{entry}/cohort.tsv",
-        inputs="results/{entry}/inputs.tsv",
+        **tables("check", "cohort", "views", "inputs"),
+        study=directory(STUDY),
     log:
         "logs/{entry}/prepare.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=memory("prepare"),
-        runtime=minutes("prepare"),
+        **needs("prepare"),
     params:
-        step=step("prepare.run"),
+        step=step("inputs.prepare"),
         settings=lambda wildcards: study_settings(config, wildcards.entry),
-        stamps=lambda wildcards: stamps(input_files(config, wildcards.entry)),
-    script:
-        JOB
+        watched_stamps=lambda wildcards: stamps(input_files(config, wildcards.entry)),
+
+
+# Draw the folds and the candidate penalties, once for all fits.
+use rule job as draw_folds with:
+    input:
+        study=STUDY,
+    output:
+        folds=FOLDS,
+        grid=GRID,
+    log:
+        "logs/{entry}/draw_folds.log",
+    params:
+        step=step("inputs.draw"),
+        cv=config["cv"],
+        tuning=config["tuning"],
+        seed=config["seed"],

@@ -4,38 +4,31 @@ if SIMULATED_GENOME and any(
     map(REFERENCES.get, [*SIMULATED_REFERENCES, "urls", "gwas_atlas", "gwas_catalog_api"])
 ):
     sys.exit("pamacro: a simulated genome has no real genes or SNPs. Remove `references`, or give `data`.")
-if reference_file("genes") and not BUILD:
+if GENE_LIST and not BUILD:
     sys.exit("pamacro: set references.build to the build of the genotypes and the gene list, such as hg19.")
 
 
 if SIMULATED_GENOME:
 
-    rule simulate_references:
-        """Invented genes, traits, expression and gene sets, in the real files' layouts."""
+    # Invented genes, traits, expression and gene sets, in the real files' layouts.
+    use rule job as simulate_references with:
         input:
-            bim="results/simulated/genotypes.bim",
-            truth="results/simulated/truth.tsv",
+            bim=simulated_files.FILES["bim"],
+            truth=simulated_files.FILES["truth"],
         output:
             **SIMULATED_REFERENCES,
         log:
             "logs/simulate_references.log",
         localrule: True
-        conda:
-            ENVIRONMENT
-        resources:
-            mem_mb=memory("study"),
-            runtime=minutes("study"),
         params:
-            step=step("simulate_references.run"),
+            step=step("references.simulate"),
             seed=config["seed"],
-        script:
-            JOB
 
 
 if URLS:
 
-    rule download_reference:
-        """Fetch one reference file, on the submitting host, since compute nodes are often offline."""
+    # Fetch one reference file, on the submitting host, since compute nodes are often offline.
+    use rule job as download_reference with:
         output:
             file="resources/references/{name}",
         log:
@@ -43,10 +36,6 @@ if URLS:
         wildcard_constraints:
             name="|".join(URLS),
         localrule: True
-        conda:
-            ENVIRONMENT
         params:
-            step="download.run",  # no fingerprint: an edit to the source is no reason to download again
+            step="references.download",  # no fingerprint: an edit to the source is no reason to download again
             url=lambda wildcards: URLS[wildcards.name],
-        script:
-            JOB

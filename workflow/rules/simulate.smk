@@ -1,30 +1,21 @@
-from pamacro.simulation import files as simulated_files
-
 PLANTED_ON = expand(
     "{prefix}.{end}", prefix=config["simulation"].get("genotypes", []), end=["bed", "bim", "fam"]
 )
 
 if SIMULATED:
 
-    rule simulate:
-        """Write a cohort with planted, recorded truth."""
+    # Write a cohort with planted, recorded truth.
+    use rule job as simulate with:
         input:
-            given=PLANTED_ON,
-            records=RECORDS_BEGAN,
+            watched_files=[*PLANTED_ON, RECORDS_BEGAN],
         output:
-            **{end: f"{simulated_files.FOLDER}/genotypes.{end}" for end in ("bed", "bim", "fam")},
-            **{table: f"{simulated_files.FOLDER}/{table}.tsv" for table in simulated_files.TABLES},
+            **simulated_files.FILES,
         log:
             "logs/simulate.log",
-        conda:
-            ENVIRONMENT
         resources:
-            mem_mb=memory("prepare"),
-            runtime=minutes("prepare"),
+            **needs("prepare"),
         params:
-            step=step("simulate.run"),
+            step=step("simulate.cohort"),
             simulation={key: value for key, value in config["simulation"].items() if key != "imaging"},
-            stamps=stamps(PLANTED_ON),
+            watched_stamps=stamps(PLANTED_ON),
             seed=config["seed"],
-        script:
-            JOB

@@ -6,8 +6,7 @@ properties:
     type: array
     minItems: 1
     uniqueItems: true
-    items: {enum: [pamacro, pamacro_plus, smcca, adasmcca, relpmdcca, elastic_net]}
-    default: [pamacro, pamacro_plus, smcca, adasmcca, relpmdcca, elastic_net]
+    # `items` and `default` come from pamacro.methods.registry.
   objective:
     description: "`anchored` ties the pathway term to severity; `paper` is Eq. 3 as published."
     enum: [anchored, paper]

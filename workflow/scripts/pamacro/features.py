@@ -1,12 +1,15 @@
 """Named columns: a numeric table, and the description of the SNPs."""
 
-from dataclasses import dataclass, fields
-from typing import Any
+import re
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+HUMAN_CODES = {"23": "X", "24": "Y", "25": "XY", "26": "MT"}
+SPELLINGS = {"M": "MT", "PAR1": "XY", "PAR2": "XY", "": "0"}
 
 
 @dataclass(frozen=True)
@@ -18,8 +21,8 @@ class Table:
     def absent(subjects: int) -> "Table":
         return Table(np.zeros((subjects, 0)), ())
 
-    def take(self, rows: Array) -> "Table":
-        return Table(self.values[rows], self.names)
+    def take(self, rows: Array) -> Self:
+        return replace(self, values=self.values[rows])
 
 
 @dataclass(frozen=True)
@@ -56,3 +59,9 @@ class Variants:
         names, codes = np.unique(self.chromosome, return_inverse=True)
         rank = np.argsort(np.argsort([name.zfill(9) if name.isdigit() else name for name in names]))
         return np.lexsort((self.position, rank[codes]))
+
+
+def chromosome_name(spelling: str, human: bool = True) -> str:
+    """`chr01` is 1, and `chrx` is X, as is 23 in humans."""
+    name = re.sub(r"^(CHR(OM(OSOME)?)?_?)?0*", "", spelling.upper())
+    return (SPELLINGS | HUMAN_CODES if human else SPELLINGS).get(name, name)

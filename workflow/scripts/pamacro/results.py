@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 
+MEAN_OF_SCORES = "mean of scores"  # a `target` in the summary and the comparison
+ALPHA = 0.05  # of their tests
 # Text that a spreadsheet would run as a formula gets a leading apostrophe, as does text that has one.
 FORMULA = r"^(?=[=@']|[+-](?![\d.]*$))"
 TEXT_COLUMNS = (

@@ -109,7 +109,7 @@ def ancestry_table(evidence: Evidence, biomarkers: pd.DataFrame) -> pd.DataFrame
     components = markers @ principal_axes(markers, COMPONENTS)
     components = components @ whitener(components)
     leads = biomarkers[biomarkers["lead"] & (biomarkers["evidence"] == "passes")]
-    passing = {view: leads[leads["view"] == view] for view in ("snp", "protein")}
+    passing = {view: leads[leads["view"] == view] for view in design.roles if view in ("snp", "protein")}
     checks = [
         _explained(evidence, components),
         _weakened(evidence, components, passing),

@@ -17,14 +17,14 @@ from pamacro.biomarkers.tails import (
     genotype_z,
     normal_scores,
     p_values,
-    q_values,
     standard_residuals,
     z_of_correlation,
     z_of_p,
 )
 from pamacro.data.cohort import Cohort
 from pamacro.data.preprocessing import Design, inverse_sd, residualise
-from pamacro.features import Array
+from pamacro.evaluation.multiplicity import q_values
+from pamacro.features import Array, Table
 
 CHUNK = 128  # tests held at once
 SUBJECTS_PER_ADJUSTER = 20
@@ -49,7 +49,9 @@ class Evidence:
         self.cohort, self.design, self.groups = cohort, design, Groups(cohort.groups)
         self.loci = partial(locus_tests, design, cohort.variants.position, locus_kb)
         self.scan = Scan.given(design.snps, design.basis, threads)
-        self.protein_scores = normal_scores(design.proteins, np.isnan(cohort.proteins.values), design.basis)
+        self.measured = cohort.views.get("protein", Table.absent(len(cohort)))
+        self.levels = design.views.get("protein", self.measured.values)
+        self.protein_scores = normal_scores(self.levels, np.isnan(self.measured.values), design.basis)
         plain = Phenotypes.of(design, design.basis)
         self.adjusters = self._adjusters(plain)
         self.phenotypes = plain.adjusted_for(self.adjusters)
@@ -57,7 +59,8 @@ class Evidence:
     @cached_property
     def regions(self) -> Tests:
         """Against severity alone, which is made without imaging."""
-        regions = normal_scores(self.design.imaging, np.isnan(self.cohort.imaging.values), self.design.basis)
+        missing = np.isnan(self.cohort.views["imaging"].values)
+        regions = normal_scores(self.design.imaging, missing, self.design.basis)
         return _single(self._correlation_z(regions, self.phenotypes.values[:, 1:]), regions)
 
     @cached_property
@@ -78,7 +81,7 @@ class Evidence:
             snp, protein = pairs[rows].T
             snps = standard_residuals(design.snps.columns(snp), design.basis)
             z[rows] = self._correlation_z(snps, self.protein_scores[:, protein], inflation[protein, 0])
-            r[rows] = (snps * standard_residuals(design.proteins[:, protein], design.basis)).mean(axis=0)
+            r[rows] = (snps * standard_residuals(self.levels[:, protein], design.basis)).mean(axis=0)
         tested = self.scan.tested * self.proteins.tested
         return Tests(self.loci(pairs, z, tested).assign(correlation=r), tested)
 
@@ -97,8 +100,8 @@ class Evidence:
         design, basis = self.design, self.design.exposure_basis
         phenotypes = Phenotypes.of(design, basis).adjusted_for(self.adjusters)
         scan = Scan.given(design.snps, basis, self.scan.threads)
-        tested = scan.tested * int(design.environment.any(axis=0).sum())
-        return Tests(self.loci(*self._genetic(scan, phenotypes, design.environment, also), tested), tested)
+        tested = scan.tested * int(design.exposures.any(axis=0).sum())
+        return Tests(self.loci(*self._genetic(scan, phenotypes, design.exposures, also), tested), tested)
 
     def _correlation_z(self, features: Array, targets: Array, inflation: Array | float = 1.0) -> Array:
         r = (features * targets).mean(axis=0) * inverse_sd((targets**2).mean(axis=0))
@@ -111,7 +114,7 @@ class Evidence:
         sides = standard_residuals(plain.values, design.basis)
         snps = design.snps.columns(self.scan.strongest(sides[:, None, :], most=LISTED)[0][:, 0])
         pool = np.hstack([self.protein_scores, standard_residuals(snps, design.basis)])
-        counts = [design.proteins.shape[1], snps.shape[1]]
+        counts = [self.levels.shape[1], snps.shape[1]]
         bar = np.repeat([z_of_p(1 / max(size, 20)) for size in (counts[0], self.scan.tested)], counts)
         z = np.abs(z_of_correlation(sides.T @ pool / n, plain.df)).max(axis=0)
         chosen: list[int] = []

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from pamacro.biomarkers.tails import p_values, q_values, standard_residuals, times_p
+from pamacro.biomarkers.tails import p_values, standard_residuals, times_p
 from pamacro.data.preprocessing import Design
+from pamacro.evaluation.multiplicity import q_values
 from pamacro.features import Array
 
 LINKED_R2 = 0.1

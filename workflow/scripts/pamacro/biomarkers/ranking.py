@@ -87,7 +87,7 @@ class Ranking:
         both = snps.merge(members, on="index").merge(proteins.rename(columns={"index": "column"}))
         table = rows.assign(
             rank=np.arange(1, len(rows) + 1),
-            protein=np.array(cohort.proteins.names)[rows["column"]],
+            protein=np.array(self.evidence.measured.names)[rows["column"]],
             evidence=self._labels(rows),
             stability=self._frequency(both, rows, LOCUS),
             **cohort.describe("snp", rows["index"].to_numpy()),

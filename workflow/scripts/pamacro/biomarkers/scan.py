@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pamacro.biomarkers.tails import p_values, q_values, z_of_correlation
+from pamacro.biomarkers.tails import p_values, z_of_correlation
 from pamacro.data.genotypes import StandardSnps
 from pamacro.data.preprocessing import inverse_sd
+from pamacro.evaluation.multiplicity import q_values
 from pamacro.features import Array
 
 LISTED = 500  # pairs nominated however weak they are

@@ -33,18 +33,10 @@ def selections(fits: Sequence[Sequence[Weights]], term: str, view: str) -> pd.Da
 
 def feature_columns(design: Design, view: str, rows: pd.DataFrame) -> Array:
     """Subjects × the features that `rows` name by `index` and `column`."""
-    index = rows["index"].to_numpy()
-    if view == "gxe":
-        return design.interactions(rows[["index", "column"]].to_numpy())
-    if view == "snp":
-        return design.snps.columns(index)
-    return (design.proteins if view == "protein" else design.imaging)[:, index]
+    return design.columns(view, rows[["index", "column"] if view == "gxe" else "index"].to_numpy())
 
 
 def component(design: Design, fit: Sequence[Weights], term: str, *views: str) -> Array:
     """Each subject's score on some views of a term; zero if the term is empty there."""
-    chosen = {view: selections([fit], term, view) for view in views}
-    return np.sum(
-        [feature_columns(design, view, rows) @ rows["weight"].to_numpy() for view, rows in chosen.items()],
-        axis=0,
-    )
+    scores = (weights.score(design) for weights in fit if weights.term == term and weights.view in views)
+    return sum(scores, np.zeros(len(design)))

@@ -6,7 +6,7 @@ import pandas as pd
 
 from pamacro.biomarkers.evidence import Tests
 from pamacro.biomarkers.selections import Refit, selections
-from pamacro.io.references.genes import Genes
+from pamacro.data.genes import Genes
 
 LOCUS_COLUMNS = [
     "view", "locus", "exposure", "rank", "chromosome", "position", "start", "end", "snps", "members", "genes",

@@ -32,14 +32,6 @@ def z_of_correlation(r: Array, df: int) -> Array:
     return z_of_t(r * np.sqrt(max(df, 0) / np.maximum(1 - r**2, 1e-12)), df)
 
 
-def q_values(p: Array, tested: int) -> Array:
-    """Benjamini–Hochberg over `tested` hypotheses; those absent from `p` count as p = 1."""
-    order = np.argsort(p, kind="stable")
-    q = np.empty(len(p))
-    q[order] = np.minimum.accumulate((p[order] * tested / np.arange(1, len(p) + 1))[::-1])[::-1]
-    return np.minimum(q, 1)
-
-
 def standard_residuals(values: Array, basis: Array) -> Array:
     """Columns freed of `basis`, at unit mean square; zero if nothing is left."""
     rest = residualise(values, basis)

@@ -12,33 +12,28 @@ from pamacro.biomarkers.tails import Groups, standard_residuals
 from pamacro.data.cohort import Cohort
 from pamacro.data.folds import Fold
 from pamacro.data.preprocessing import Design, inverse_sd, whitener
+from pamacro.data.views import IMAGING, OMICS
 from pamacro.features import Array
-from pamacro.methods.fitted import Fitted
+from pamacro.methods.fitted import Fits, Weights
 
 LEVEL = 0.05
 # Each fold trains on the others' test subjects, so a chance association counts twice in the pooled statistic.
 REUSE = 2
 
 
-def _sides(fitted: Fitted, design: Design, cohort: Cohort) -> Iterator[tuple[str, str, Array, Array]]:
+def _sides(fit: list[Weights], design: Design) -> Iterator[tuple[str, str, Array, Array]]:
     """Term, part, and the two scores that the fit expects to correlate positively."""
-    fit, atrophy = fitted.weights, component(design, fitted.weights, "pathway", "imaging")
-    snps, proteins, exposures = len(design.snps), design.proteins.shape[1], design.environment.shape[1]
-    views = [
-        view for view, size in {"snp": snps, "protein": proteins, "gxe": snps * exposures}.items() if size
-    ]
-    if views:
+    imaging, omics, snps = design.of_role(IMAGING), design.of_role(OMICS), ["snp"] * bool(len(design.snps))
+    atrophy = component(design, fit, "pathway", *imaging)
+    if views := [*snps, *omics, *["gxe"] * bool(snps and design.exposures.size)]:
         yield "pathway", "all", component(design, fit, "pathway", *views), atrophy
         for view in views:
             yield "pathway", view, component(design, fit, "pathway", view), atrophy
         yield "pathway", "severity", atrophy, design.severity
-    for term in ("pqtl", "pqtl_unlabelled") if snps and proteins else ():
-        yield term, "all", component(design, fit, term, "snp"), component(design, fit, term, "protein")
-    members = design.diagnosis[:, None] == np.arange(design.n_classes)
-    outcomes = np.hstack([design.scores, np.where(design.diagnosis[:, None] < 0, np.nan, members)])
-    terms = [f"score:{name}" for name in cohort.scores.names] + [f"class:{name}" for name in cohort.classes]
-    for term, outcome in zip(terms, outcomes.T, strict=True):
-        yield term, "all", component(design, fit, term, "imaging"), outcome
+    for term in ("pqtl", "pqtl_unlabelled") if snps and omics else ():
+        yield term, "all", component(design, fit, term, "snp"), component(design, fit, term, *omics)
+    for term, target in zip(design.terms, design.targets.T, strict=True):
+        yield term, "all", component(design, fit, term, *imaging), target
 
 
 def _pooled(folds: list[tuple[Fold, Array, Array]], basis: Array, groups: Array) -> dict[str, float]:
@@ -58,18 +53,15 @@ def _pooled(folds: list[tuple[Fold, Array, Array]], basis: Array, groups: Array)
     return {"subjects": len(rows), "folds": len(parts), "correlation": products.mean(), "z": z}
 
 
-def term_table(
-    cohort: Cohort, fits: dict[str, Fitted], folds: dict[str, Fold], unlabelled: bool
-) -> pd.DataFrame:
+def term_table(cohort: Cohort, fits: Fits, unlabelled: bool) -> pd.DataFrame:
     """One-sided tests given the covariates, and for the pathway the exposures. Repeats are averaged."""
-    everyone = fits["all"].preprocessing.apply(cohort)
+    everyone = fits.refit.preprocessing.apply(cohort)
     held_out: dict[tuple[str, str, int], list[tuple[Fold, Array, Array]]] = defaultdict(list)
-    for name, fold in folds.items():
-        if fold.repeat:
-            design = fits[name].preprocessing.apply(cohort.take(fold.test))
-            for term, part, left, right in _sides(fits[name], design, cohort):
-                if unlabelled or term != "pqtl_unlabelled":
-                    held_out[term, part, fold.repeat].append((fold, left, right))
+    for fold, fitted in fits.tested:
+        design = fitted.preprocessing.apply(cohort.take(fold.test))
+        for term, part, left, right in _sides(fitted.weights, design):
+            if unlabelled or term != "pqtl_unlabelled":
+                held_out[term, part, fold.repeat].append((fold, left, right))
     rows = [
         {"term": term, "part": part}
         | _pooled(sides, everyone.exposure_basis if term == "pathway" else everyone.basis, cohort.groups)

@@ -8,8 +8,8 @@ from typing import Any
 
 import yaml
 
-from pamacro.config.schema import complete, expand, nearest, schema, validate
-from pamacro.errors import InputError
+from pamacro.config.schema import complete, expand, schema, validate
+from pamacro.errors import InputError, nearest
 
 Config = dict[str, Any]
 TableConfig = list[dict[str, Any]]  # one mapping per file, with every key of the schema's `table`

@@ -1,10 +1,9 @@
 """The config's schema, and the walks that check a config against it and complete it."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from copy import deepcopy
 from datetime import date
-from difflib import get_close_matches
 from functools import cache
 from typing import Any
 
@@ -13,28 +12,22 @@ from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
 from pamacro.config.layout import WORKFLOW
-from pamacro.errors import InputError
+from pamacro.errors import InputError, nearest
+from pamacro.methods.registry import METHODS
 
 Schema = dict[str, Any]
 EXPONENT = re.compile(r"[-+]?[\d.]+[eE][-+]?\d+")  # YAML 1.1 reads 1e-6 as text
 
 
-def nearest(word: str, choices: Iterable[str]) -> str:
-    """A sentence that suggests the closest choice, or lists the first few."""
-    spelled = {str(choice).casefold(): str(choice) for choice in choices}
-    if close := get_close_matches(word.casefold(), spelled, n=1):
-        return f" Did you mean {spelled[close[0]]!r}?"
-    return f" The choices are {', '.join(list(spelled.values())[:12])}{', ...' * (len(spelled) > 12)}."
-
-
 @cache
 def schema() -> Schema:
-    """The top-level keys and definitions of every schema file, merged."""
+    """The top-level keys and definitions of every schema file, merged, with the registry's methods."""
     merged: Schema = {"type": "object", "additionalProperties": False, "properties": {}, "$defs": {}}
     for file in sorted((WORKFLOW / "schemas").glob("*.schema.yaml")):
         part = yaml.safe_load(file.read_text(encoding="utf-8"))
         for section in ("properties", "$defs"):
             merged[section].update(part.get(section, {}))
+    merged["properties"]["methods"] |= {"items": {"enum": list(METHODS)}, "default": list(METHODS)}
     return merged
 
 

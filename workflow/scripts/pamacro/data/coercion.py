@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 
-from pamacro.data.genotypes import Genotypes
+from pamacro.data.genotypes import DenseGenotypes, Genotypes
 from pamacro.errors import InputError
 from pamacro.features import Array, Table, Variants
 
@@ -25,8 +26,8 @@ def _length(data: Any) -> int:
     return len(data.rows if isinstance(data, Genotypes) else data.values if isinstance(data, Table) else data)
 
 
-def align(subjects: Any, **views: Any) -> tuple[Array, dict[str, Any]]:
-    """The subjects' ids, and the views with every frame put in that order."""
+def align(subjects: Any, views: dict[str, Any]) -> tuple[Array, bool, dict[str, Any]]:
+    """The subjects' ids, whether they are more than row numbers, and the views in that order."""
     given = {name: data for name, data in views.items() if data is not None}
     lengths = {name: _length(data) for name, data in given.items()}
     if subjects is not None:
@@ -34,6 +35,8 @@ def align(subjects: Any, **views: Any) -> tuple[Array, dict[str, Any]]:
     if len(set(lengths.values())) != 1:
         raise InputError(f"a cohort needs views with one row per subject each, but the rows are {lengths}")
     indexed = {name: ids for name, data in given.items() if (ids := _ids(data)) is not None}
+    indexes = [type(getattr(given[name], "index", None)).__name__ for name in indexed]
+    named = subjects is not None or any(index != "RangeIndex" for index in indexes)
     if subjects is None:
         subjects = next(iter(indexed.values()), np.arange(max(lengths.values())))
     subjects = np.asarray(subjects).astype(str)
@@ -47,7 +50,7 @@ def align(subjects: Any, **views: Any) -> tuple[Array, dict[str, Any]]:
                 f"{ids[:3].tolist()} against {subjects[:3].tolist()}"
             )
         views[name] = getattr(views[name], "iloc", views[name])[[place[subject] for subject in subjects]]
-    return subjects, views
+    return subjects, named, views
 
 
 def _numbers(data: Any, view: str) -> Array:
@@ -83,9 +86,7 @@ def as_genotypes(data: Any, variants: Variants | None, subjects: int) -> tuple[G
     if isinstance(data, Genotypes):
         return data, Variants.unnamed(data.n_snps) if variants is None else variants
     if data is None:
-        return Genotypes(np.zeros((0, (subjects + 3) // 4), np.uint8), np.arange(subjects)), Variants.unnamed(
-            0
-        )
+        data = np.zeros((subjects, 0))
     is_numeric = isinstance(data, np.ndarray) and data.dtype.kind in "fiu"
     dosages = data if is_numeric else _numbers(data, "genotype")
     if dosages.ndim != 2:
@@ -96,26 +97,44 @@ def as_genotypes(data: Any, variants: Variants | None, subjects: int) -> tuple[G
             np.asarray(data.coords[name]).astype(str) for name in ("snp", "chrom", "a0", "a1")
         )
         variants, dosages = Variants(snp, chrom, np.asarray(data.coords["pos"]), a0, a1), 2 - dosages
+    genotypes = Genotypes.from_dosages(dosages)
+    if isinstance(genotypes, DenseGenotypes) and len(strays := dosages[np.abs(dosages - 1) > 1.01]):
+        raise InputError(f"a dosage lies between 0 and 2, and is NaN for a missing call; found {strays[0]:g}")
     if variants is None:
         variants = Variants.unnamed(dosages.shape[1])
-        if hasattr(data, "columns"):
-            variants = replace(variants, id=np.asarray(data.columns).astype(str))
-        return Genotypes.from_dosages(dosages), variants
+        return genotypes, replace(variants, id=np.asarray(getattr(data, "columns", variants.id)).astype(str))
     if len(variants) != dosages.shape[1]:
         raise InputError(f"{len(variants)} variants describe {dosages.shape[1]} columns of genotypes")
-    order, genotypes = variants.genome_order(), Genotypes.from_dosages(dosages)
+    order = variants.genome_order()
     return replace(genotypes, stored=genotypes.stored[order]), variants.take(order)
+
+
+def _labels(data: Any, what: str, subjects: int) -> list[Any]:
+    """Python's own values, None where missing."""
+    values = data.to_numpy(dtype=object, na_value=None) if hasattr(data, "iloc") else np.asarray(data, object)
+    if values.size != subjects:
+        raise InputError(f"{what} must be one label per subject")
+    labels = [label.item() if isinstance(label, np.generic) else label for label in values.ravel().tolist()]
+    return [None if label != label else label for label in labels]
+
+
+def as_groups(data: Any, subjects: Array, named: bool) -> Array:
+    """A subject without a group is a group of one. Row numbers name nobody in another cohort."""
+    own = subjects if named else np.char.add(f"{uuid4().hex} ", subjects)
+    if data is None:
+        return own
+    groups = []
+    for label, subject in zip(_labels(data, "groups", len(own)), own, strict=True):
+        whole = isinstance(label, float) and label.is_integer()  # one gap turns a column of 1 into 1.0
+        groups.append(f"subject {subject}" if label in (None, "") else str(int(label) if whole else label))
+    return np.array(groups)
 
 
 def as_diagnosis(data: Any, classes: Sequence[Any] | None, scores: Table) -> tuple[Array, tuple[Any, ...]]:
     """Each subject's index into the classes (-1 if missing), and the classes."""
     if data is None:
         return np.full(len(scores.values), -1), tuple(classes or ())
-    values = data.to_numpy(dtype=object, na_value=None) if hasattr(data, "iloc") else np.asarray(data, object)
-    labels = [None if label != label else label for label in values.ravel().tolist()]
-    if len(labels) != len(scores.values):
-        raise InputError("diagnosis must be one label per subject")
-    labels = [label.item() if isinstance(label, np.generic) else label for label in labels]
+    labels = _labels(data, "diagnosis", len(scores.values))
     found = sorted(set(labels) - {None}, key=str)
     if classes is None:
         first = scores.values[:, 0] if scores.names else np.full(len(labels), np.nan)

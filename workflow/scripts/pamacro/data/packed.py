@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import njit, types
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
 from pamacro.features import Array
@@ -263,7 +262,7 @@ def _missing_calls(words: Array, mask: Array) -> Array:
                 first & ~(first >> ONE) & mask[block, 0] | (second & ~(second >> ONE) & mask[block, 1]) << ONE
             )
             while flags:
-                bit = np.intp(trailing_zeros(flags))
+                bit: int = _popcount(~flags & (flags - ONE))  # the zeros below the lowest flag
                 gaps[at, 0], gaps[at, 1] = j, 64 * block + 32 * (bit & 1) + (bit >> 1)
                 flags &= flags - ONE
                 at += 1

@@ -1,5 +1,6 @@
 """Imputation, scaling, SNP filters and covariate adjustment, all learnt from training subjects alone."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,6 +8,8 @@ import numpy as np
 
 from pamacro.data.cohort import Cohort, Study
 from pamacro.data.genotypes import StandardSnps
+from pamacro.data.outcomes import Outcome, Prediction, outcomes_of
+from pamacro.data.views import EXPOSURES, IMAGING, OMICS
 from pamacro.features import Array
 
 ANCESTRY_SNPS = 5000  # evenly spaced SNPs from which the genotype components are computed
@@ -31,11 +34,31 @@ def residualise(values: Array, basis: Array) -> Array:
 
 
 def principal_axes(columns: Array, count: int) -> Array:
-    """Features × `count` leading axes of centred columns, by seeded subspace iteration."""
-    axes = np.random.default_rng(0).standard_normal((columns.shape[1], count + 10))
-    for _ in range(8):
-        axes = columns.T @ np.linalg.qr(columns @ axes)[0]
-    return np.linalg.svd(axes, full_matrices=False)[0][:, :count]
+    """Features × `count` leading axes of centred columns."""
+    from sklearn.utils.extmath import randomized_svd  # most jobs need no axes, and start faster without it
+
+    return randomized_svd(columns, count, n_iter=7, random_state=0)[2].T
+
+
+def noise_level(features: int, subjects: int) -> float:
+    """√(2 log p / n): about the largest correlation that chance gives one of so many features."""
+    return math.sqrt(2 * math.log(max(features, 2)) / subjects)
+
+
+def factor_loadings(values: Array) -> Array:
+    """The leading principal axis of standardised columns, a missing value at zero."""
+    filled = np.nan_to_num(values)
+    return np.linalg.eigh(filled.T @ filled)[1][:, -1]
+
+
+def factor_scores(values: Array, loadings: Array) -> Array:
+    """By least squares on the values that a subject has; NaN with none."""
+    weight = np.isfinite(values) @ loadings**2
+    return np.nan_to_num(values) @ loadings / np.where(weight > 1e-9 * loadings @ loadings, weight, np.nan)
+
+
+def side_by_side(tables: list[Array], subjects: int) -> Array:
+    return tables[0] if len(tables) == 1 else np.hstack([np.zeros((subjects, 0)), *tables])
 
 
 @dataclass(frozen=True)
@@ -65,26 +88,22 @@ class Scaler:
 
     def apply(self, values: Array, basis: Array | None = None, missing: float = 0.0) -> Array:
         scaled = values - self.mean
-        if basis is not None and basis.shape[1] > 1:
+        if basis is not None and len(self.adjustment) > 1:
             scaled -= basis @ self.adjustment
         scaled *= self.scale
         scaled[np.isnan(scaled)] = missing
         return scaled
 
-    def restore(self, standardised: Array) -> Array:
-        """Back to the columns' own units, for a scaler without adjustment."""
-        return self.mean + standardised / np.where(self.scale > 0, self.scale, np.inf)
-
 
 @dataclass(frozen=True)
 class Design:
-    """A cohort as the models see it. An absent view has no columns."""
+    """A cohort as the models see it."""
 
     basis: Array  # ones, then the covariates and genotype components, whitened on the training subjects
     snps: StandardSnps  # not adjusted: models project `basis` out of the other side of each product
-    proteins: Array  # adjusted for `basis`
-    imaging: Array  # adjusted for `basis`
-    environment: Array
+    views: dict[str, Array]  # standardised and, but for exposures, adjusted for `basis`
+    roles: dict[str, str]
+    outcomes: list[Outcome]
     scores: Array  # standardised, NaN where missing
     diagnosis: Array  # class index, -1 where missing
     n_classes: int
@@ -93,14 +112,44 @@ class Design:
     def __len__(self) -> int:
         return len(self.basis)
 
-    def interactions(self, pairs: Array) -> Array:
-        """Subjects × the products of the given (SNP, exposure) pairs."""
-        return self.snps.columns(pairs[:, 0]) * self.environment[:, pairs[:, 1]]
+    def of_role(self, role: str) -> dict[str, Array]:
+        return {name: values for name, values in self.views.items() if self.roles[name] == role}
+
+    # The paper's C, Y and E: the views of one role side by side, with no columns if there is none.
+    omics = cached_property(lambda self: side_by_side([*self.of_role(OMICS).values()], len(self)))
+    imaging = cached_property(lambda self: side_by_side([*self.of_role(IMAGING).values()], len(self)))
+    exposures = cached_property(lambda self: side_by_side([*self.of_role(EXPOSURES).values()], len(self)))
+
+    def columns(self, view: str, features: Array) -> Array:
+        """Subjects × some features of any view. Those of `gxe` are rows of (SNP, exposure)."""
+        if view == "gxe":
+            return self.snps.columns(features[:, 0]) * self.exposures[:, features[:, 1]]
+        return self.snps.columns(features) if view == "snp" else self.views[view][:, features]
+
+    @cached_property
+    def targets(self) -> Array:
+        """Subjects × outputs: what a predictor aims at, NaN where missing."""
+        members = np.vstack([np.eye(self.n_classes), np.full(self.n_classes, np.nan)])[self.diagnosis]
+        return np.hstack([self.scores, members])
+
+    @property
+    def terms(self) -> list[str]:
+        """The names of the outputs."""
+        return [term for outcome in self.outcomes for term in outcome.terms]
+
+    def loss(self, outputs: Array) -> float:
+        """Terms 4 and 5 of the objective, on these subjects."""
+        return sum(o.loss(outputs[:, o.outputs], self.targets[:, o.outputs]) for o in self.outcomes) / len(
+            self
+        )
+
+    def prediction(self, outputs: Array) -> Prediction:
+        return {outcome: outcome.predict(outputs[:, outcome.outputs]) for outcome in self.outcomes}
 
     @cached_property
     def exposure_basis(self) -> Array:
         """`basis` extended by the exposures' main effects. Meaningful on the training subjects only."""
-        rest = residualise(self.environment, self.basis)
+        rest = residualise(self.exposures, self.basis)
         return np.hstack([self.basis, rest @ whitener(rest)])
 
 
@@ -116,9 +165,8 @@ class Severity:
         members = (cohort.diagnosis[:, None] == np.arange(len(cohort.classes))).astype(float)
         ranks = np.arange(len(cohort.classes), dtype=float)
         loadings, levels = np.zeros(scores.shape[1]), ranks
-        if (filled := np.nan_to_num(scores)).any():
-            loadings = np.linalg.eigh(filled.T @ filled)[1][:, -1]
-            factor = Severity(loadings, 0 * ranks).apply(scores, cohort.diagnosis)
+        if np.nan_to_num(scores).any():
+            factor = np.nan_to_num(factor_scores(scores, loadings := factor_loadings(scores)))
             scored = members * np.isfinite(scores).any(axis=1, keepdims=True)
             levels = scored.T @ factor / np.maximum(scored.sum(axis=0), 1)
             trend = factor @ scored @ (ranks - ranks.mean()) if cohort.ordered and len(ranks) else 0
@@ -135,12 +183,9 @@ class Severity:
         return Severity(loadings / (scale or 1), levels * scale)
 
     def apply(self, scores: Array, diagnosis: Array) -> Array:
-        """Least squares on the scores that a subject has; with none, the level of their class."""
-        weight = np.isfinite(scores) @ self.loadings**2
-        by_class = np.append(self.class_levels, 0.0)[diagnosis]
-        return np.where(
-            weight > 0, np.nan_to_num(scores) @ self.loadings / np.maximum(weight, 1e-300), by_class
-        )
+        """The factor's score; for a subject with no score, the level of their class."""
+        factor = factor_scores(scores, self.loadings)
+        return np.where(np.isnan(factor), np.append(self.class_levels, 0.0)[diagnosis], factor)
 
 
 @dataclass(frozen=True)
@@ -151,9 +196,7 @@ class Preprocessing:
     ancestry_axes: Array  # those SNPs × genotype components
     covariates: Scaler  # of the covariates, then the components
     whitening: Array
-    proteins: Scaler
-    imaging: Scaler
-    environment: Scaler
+    views: dict[str, Scaler]
     scores: Scaler
     severity: Severity
 
@@ -171,29 +214,15 @@ class Preprocessing:
         covariates = Scaler.fit(adjusters)
         whitening = whitener(scaled := covariates.apply(adjusters))
         basis = np.hstack([np.ones((len(cohort), 1)), scaled @ whitening])
-        imaging, scores = Scaler.fit(cohort.imaging.values, basis), Scaler.fit(cohort.scores.values)
-        severity = Severity.fit(
-            scores.apply(cohort.scores.values, missing=np.nan),
-            cohort,
-            imaging.apply(cohort.imaging.values, basis),
-        )
-        proteins, environment = (
-            Scaler.fit(cohort.proteins.values, basis),
-            Scaler.fit(cohort.environment.values),
-        )
-        return Preprocessing(
-            mean,
-            scale,
-            markers,
-            axes,
-            covariates,
-            whitening,
-            proteins,
-            imaging,
-            environment,
-            scores,
-            severity,
-        )
+        views = {
+            name: Scaler.fit(view.values, None if view.role == EXPOSURES else basis)
+            for name, view in cohort.views.items()
+        }
+        imaging = [views[name].apply(view.values, basis) for name, view in cohort.of_role(IMAGING).items()]
+        scores = Scaler.fit(cohort.scores.values)
+        standardised = scores.apply(cohort.scores.values, missing=np.nan)
+        severity = Severity.fit(standardised, cohort, side_by_side(imaging, len(cohort)))
+        return Preprocessing(mean, scale, markers, axes, covariates, whitening, views, scores, severity)
 
     def apply(self, cohort: Cohort) -> Design:
         """Any subjects who have the training cohort's columns, in its order."""
@@ -204,13 +233,13 @@ class Preprocessing:
             [cohort.covariates.values, snps.columns(self.ancestry_snps) @ self.ancestry_axes]
         )
         basis = np.hstack([np.ones((len(cohort), 1)), self.covariates.apply(adjusters) @ self.whitening])
-        scores = self.scores.apply(cohort.scores.values, missing=np.nan)
+        scores, scale = self.scores.apply(cohort.scores.values, missing=np.nan), self.scores.scale
         return Design(
             basis=basis,
             snps=snps,
-            proteins=self.proteins.apply(cohort.proteins.values, basis),
-            imaging=self.imaging.apply(cohort.imaging.values, basis),
-            environment=self.environment.apply(cohort.environment.values),
+            views={name: self.views[name].apply(view.values, basis) for name, view in cohort.views.items()},
+            roles=cohort.roles,
+            outcomes=outcomes_of(cohort, self.scores.mean, 1 / np.where(scale > 0, scale, np.inf)),
             scores=scores,
             diagnosis=cohort.diagnosis,
             n_classes=len(cohort.classes),
@@ -225,16 +254,10 @@ class Training:
     preprocessing: Preprocessing
     design: Design
     unlabelled: tuple[Design, ...]
-    outcome_terms: list[str]  # the names of a predictor's outputs: `score:<name>`, then `class:<name>`
 
     @staticmethod
     def of(study: Study) -> "Training":
         preprocessing = Preprocessing.fit(study.cohort)
         others = [other for other in study.unlabelled if len(other) >= MIN_UNLABELLED]
-        return Training(
-            preprocessing,
-            preprocessing.apply(study.cohort),
-            tuple(Preprocessing.fit(other).apply(other) for other in others),
-            [f"score:{name}" for name in study.cohort.scores.names]
-            + [f"class:{c}" for c in study.cohort.classes],
-        )
+        unlabelled = tuple(Preprocessing.fit(other).apply(other) for other in others)
+        return Training(preprocessing, preprocessing.apply(study.cohort), unlabelled)

@@ -3,7 +3,6 @@
 Nadeau and Bengio (2003) widen the variance of a mean over J folds from s²/J to s²(1/J + n_test/n_train).
 """
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,10 +10,11 @@ import pandas as pd
 from scipy.special import stdtr, stdtrit
 
 from pamacro.evaluation.metrics import LOWER_IS_BETTER
+from pamacro.evaluation.multiplicity import holm
 from pamacro.features import Array
+from pamacro.methods.registry import PROPOSED
+from pamacro.results import ALPHA, MEAN_OF_SCORES
 
-MEAN_OF_SCORES = "mean of scores"
-ALPHA = 0.05
 COLUMNS = (
     "method", "baseline", "target", "metric", "folds", "method_mean", "baseline_mean", "difference", "t",
     "p_paired", "ci_low", "ci_high", "p_corrected", "p_holm", "better", "note",
@@ -66,17 +66,10 @@ def summary_table(performance: pd.DataFrame, outer: int) -> pd.DataFrame:
     return pd.DataFrame(rows)[["method", "target", "metric", "mean", "sd", "folds", "ci_low", "ci_high"]]
 
 
-def holm(p_values: Array) -> Array:
-    """Holm's step-down adjustment. A missing p-value stays missing and is not counted."""
-    order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
-    adjusted = np.full(len(p_values), np.nan)
-    adjusted[order] = np.minimum(np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)), 1)
-    return adjusted
-
-
-def comparison_table(performance: pd.DataFrame, proposed: Sequence[str], outer: int) -> pd.DataFrame:
-    """Each proposed method against every other, on the folds in which both have the metric."""
-    rows = []
+def comparison_table(performance: pd.DataFrame, outer: int) -> pd.DataFrame:
+    """Each proposed method, else the first, against every other, on the folds where both have the metric."""
+    rows, methods = [], list(performance["method"].unique())
+    proposed = [method for method in PROPOSED if method in methods] or methods[:1]
     for (target, metric), table in by_fold(performance).items():
         for method in proposed:
             family = []
@@ -89,6 +82,6 @@ def comparison_table(performance: pd.DataFrame, proposed: Sequence[str], outer: 
                 ahead = (row["difference"] < 0) == (metric in LOWER_IS_BETTER)
                 winner = method if ahead else baseline
                 family.append(row | {"better": winner if row["p_corrected"] < ALPHA else "undecided"})
-            adjusted = holm(np.array([row["p_corrected"] for row in family]))
+            adjusted = holm([row["p_corrected"] for row in family])
             rows += [row | {"p_holm": p} for row, p in zip(family, adjusted, strict=True)]
     return pd.DataFrame(rows, columns=COLUMNS)

@@ -1,17 +1,13 @@
-"""The genes near the followed SNPs, their expression, and the gene sets that they fall in."""
+"""The genes near the followed SNPs, and their expression."""
 
-from pathlib import Path
+from collections.abc import Callable, Collection
 
 import pandas as pd
 
+from pamacro.data.genes import Genes
 from pamacro.features import Variants
-from pamacro.followup.enrichment import COLUMNS as ENRICHMENT_COLUMNS
-from pamacro.followup.enrichment import enrichment_table
 from pamacro.followup.selection import Feature
 from pamacro.followup.status import DONE, NO_ASSOCIATION, NOT_APPLICABLE, NOT_CONFIGURED, Statuses
-from pamacro.io.references.expression import read_brainspan, read_gtex
-from pamacro.io.references.gene_sets import GeneSets
-from pamacro.io.references.genes import Genes
 
 GENE_COLUMNS = (
     "snp",
@@ -26,7 +22,7 @@ GENE_COLUMNS = (
     "build",
 )
 EXPRESSION_COLUMNS = ("source", "gene", "gene_id", "evidence", "sample", "weeks", "samples", "value", "unit")
-READERS = {"gtex": read_gtex, "brainspan": read_brainspan}
+Expression = Callable[[Collection[str]], pd.DataFrame]  # from genes to their rows in one source
 NO_GENES = "No gene is mapped to a followed SNP."
 
 
@@ -57,47 +53,20 @@ def gene_table(
     return stack(parts, GENE_COLUMNS)
 
 
-def expression_table(mapped: pd.DataFrame, files: dict[str, Path | None], statuses: Statuses) -> pd.DataFrame:
+def expression_table(
+    mapped: pd.DataFrame, sources: dict[str, Expression | None], statuses: Statuses
+) -> pd.DataFrame:
     evidence, parts = dict(mapped.drop_duplicates("gene")[["gene", "evidence"]].to_numpy()), []
-    for source, path in files.items():
-        if path is None:
+    for source, read in sources.items():
+        if read is None:
             statuses.add("expression", NOT_CONFIGURED, f"Set references.{source}.", source)
         elif not evidence:
             statuses.add("expression", NOT_APPLICABLE, NO_GENES, source)
         else:
-            found = dict(list(READERS[source](path, evidence).groupby("gene")))
+            found = dict(list(read(evidence).groupby("gene")))
             parts += [found[g].assign(source=source, evidence=evidence[g]) for g in evidence if g in found]
             reason = f"The file has {len(found)} of the {len(evidence)} genes."
             if absent := [gene for gene in evidence if gene not in found]:
                 reason += f" It lacks {', '.join(absent)}."
             statuses.add("expression", DONE if found else NOT_APPLICABLE, reason, source)
     return stack(parts, EXPRESSION_COLUMNS)
-
-
-def view_enrichment(
-    view: str, selected: dict[str, Feature], candidates: set[str], sets: GeneSets | None, statuses: Statuses
-) -> pd.DataFrame:
-    """Only the sets that hold a selected gene are listed, but the q-values count all that were tested."""
-    listed = []
-    if sets is None:
-        statuses.add("enrichment", NOT_CONFIGURED, "Set references.gene_sets.", view)
-    elif not selected:
-        statuses.add(
-            "enrichment", NOT_APPLICABLE, NO_GENES if view == "snp" else "There are no proteins.", view
-        )
-    elif candidates <= selected.keys():
-        reason = "Every candidate is selected, so there is no background to compare with."
-        statuses.add("enrichment", NOT_APPLICABLE, reason, view)
-    elif (tested := enrichment_table({g: f.name for g, f in selected.items()}, candidates, sets)).empty:
-        reason = "No candidate's name is in any gene set; both must use the same symbols or ids."
-        statuses.add("enrichment", NOT_APPLICABLE, reason, view)
-    else:
-        listed = [
-            tested[tested["overlap"] > 0].assign(view=view, evidence=next(iter(selected.values())).evidence)
-        ]
-        reason = (
-            f"Sets tested: {len(tested)}, of which {len(listed[0])} hold a selected gene and "
-            f"{(tested['q_value'] <= 0.05).sum()} have q ≤ 0.05."
-        )
-        statuses.add("enrichment", DONE if len(listed[0]) else NO_ASSOCIATION, reason, view)
-    return stack(listed, ENRICHMENT_COLUMNS)

@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 from scipy.linalg import orth
+from statsmodels.regression.linear_model import OLS
 
 from pamacro.data.cohort import Cohort
+from pamacro.data.views import IMAGING, OMICS
+from pamacro.evaluation.multiplicity import q_values
 from pamacro.features import Array
-from pamacro.followup.selection import Selection, everything, labels, names
+from pamacro.followup.selection import Selection, everything, labels, names, of_role
 
 ANOVA_COLUMNS = (
     "view", "feature", "evidence", "after_selection", "n", "f", "df_between", "df_within",
@@ -20,12 +22,6 @@ CORRELATION_COLUMNS = (
     "view", "feature", "target_view", "target", "evidence", "after_selection", "n", "r", "p_value", "q_value",
 )  # fmt: skip
 PLOTTED_REGIONS = 6
-
-
-def q_values(p_values: pd.Series) -> pd.Series:
-    """Benjamini–Hochberg. A missing p-value stays missing and is not counted."""
-    known = p_values.dropna().astype(float)
-    return pd.Series(stats.false_discovery_control(known), known.index).reindex(p_values.index)
 
 
 def linear_test(y: Array, tested: Array, basis: Array, groups: Array) -> dict[str, Any]:
@@ -50,23 +46,17 @@ def linear_test(y: Array, tested: Array, basis: Array, groups: Array) -> dict[st
     clusters = cluster.max() + 1
     if not between or within < 1 or clusters <= between or np.linalg.norm(y) < 1e-8 * spread:
         return {"n": n}
-    effects = axes.T @ y
-    residuals = y - axes @ effects
-    if clusters == n:
-        f = effects @ effects / between / max(residuals @ residuals / within, 1e-300)
-    else:
-        scores = np.column_stack([np.bincount(cluster, axis * residuals) for axis in axes.T])
-        covariance = scores.T @ scores * clusters / (clusters - 1) * (n - 1) / within
-        f, within = effects @ np.linalg.pinv(covariance) @ effects / between, clusters - 1
-    explained = effects @ effects / (y @ y)
+    robust: dict[str, Any] = {"cov_type": "cluster", "cov_kwds": {"groups": cluster}} if clusters < n else {}
+    fit = OLS(y, np.hstack([axes, nuisance])).fit(use_t=True, **robust)
+    test, explained = fit.f_test(np.eye(between, len(fit.params))), max(1 - fit.ssr / (y @ y), 0)
     return {
         "n": n,
-        "f": f,
+        "f": test.fvalue,
         "df_between": between,
-        "df_within": within,
+        "df_within": int(test.df_denom),
         "partial_eta_squared": explained,
         "r": np.sign(left[:, 0] @ y) * np.sqrt(explained),
-        "p_value": stats.f.sf(f, between, within),
+        "p_value": float(test.pvalue),
     }
 
 
@@ -89,10 +79,10 @@ def anova_table(cohort: Cohort, basis: Array, selection: Selection) -> pd.DataFr
 
 
 def correlation_table(cohort: Cohort, basis: Array, selection: Selection) -> pd.DataFrame:
-    """SNPs with proteins, SNPs with regions, and regions with scores: three families for the q-values."""
+    """SNPs with each omics and imaging view, and regions with scores: each a family for the q-values."""
     pairs = [
-        *product(selection["snp"], selection["protein"] + selection["imaging"]),
-        *product(selection["imaging"], everything(cohort, "score")),
+        *product(selection["snp"], of_role(cohort, selection, OMICS, IMAGING)),
+        *product(of_role(cohort, selection, IMAGING), everything(cohort, "score")),
     ]
     rows = [
         {"view": feature.view, "feature": feature.name, "target_view": target.view, "target": target.name}
@@ -109,7 +99,9 @@ def region_score_points(cohort: Cohort, selection: Selection) -> pd.DataFrame:
     diagnosis = np.array([*map(str, cohort.classes), ""])[cohort.diagnosis]
     rows = [
         (region.name, score.name, *point)
-        for region, score in product(selection["imaging"][:PLOTTED_REGIONS], everything(cohort, "score"))
+        for region, score in product(
+            of_role(cohort, selection, IMAGING)[:PLOTTED_REGIONS], everything(cohort, "score")
+        )
         for point in zip(diagnosis, region.values(cohort), score.values(cohort), strict=True)
     ]
     return pd.DataFrame(

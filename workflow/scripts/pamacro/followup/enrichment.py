@@ -5,8 +5,11 @@ from collections.abc import Iterable
 import pandas as pd
 from scipy import stats
 
-from pamacro.followup.associations import q_values
-from pamacro.io.references.gene_sets import GeneSets
+from pamacro.data.genes import GeneSets
+from pamacro.evaluation.multiplicity import q_values
+from pamacro.followup.annotation import NO_GENES, stack
+from pamacro.followup.selection import Feature, Selection
+from pamacro.followup.status import DONE, NO_ASSOCIATION, NOT_APPLICABLE, NOT_CONFIGURED, Statuses
 
 COLUMNS = (
     "view", "gene_set", "description", "evidence", "overlap", "selected", "set_size", "background",
@@ -38,3 +41,47 @@ def enrichment_table(selected: dict[str, str], candidates: Iterable[str], sets: 
         p_value=stats.hypergeom.sf(overlap - 1, len(background), size, len(chosen)),
     )
     return table.assign(q_value=q_values(table["p_value"])).sort_values("p_value", kind="stable")
+
+
+def view_enrichment(
+    view: str, selected: dict[str, Feature], candidates: set[str], sets: GeneSets | None, statuses: Statuses
+) -> pd.DataFrame:
+    """Only the sets that hold a selected gene are listed, but the q-values count all that were tested."""
+    listed = []
+    if sets is None:
+        statuses.add("enrichment", NOT_CONFIGURED, "Set references.gene_sets.", view)
+    elif not selected:
+        statuses.add(
+            "enrichment", NOT_APPLICABLE, NO_GENES if view == "snp" else "There are no proteins.", view
+        )
+    elif candidates <= selected.keys():
+        reason = "Every candidate is selected, so there is no background to compare with."
+        statuses.add("enrichment", NOT_APPLICABLE, reason, view)
+    elif (tested := enrichment_table({g: f.name for g, f in selected.items()}, candidates, sets)).empty:
+        reason = "No candidate's name is in any gene set; both must use the same symbols or ids."
+        statuses.add("enrichment", NOT_APPLICABLE, reason, view)
+    else:
+        listed = [
+            tested[tested["overlap"] > 0].assign(view=view, evidence=next(iter(selected.values())).evidence)
+        ]
+        reason = (
+            f"Sets tested: {len(tested)}, of which {len(listed[0])} hold a selected gene and "
+            f"{(tested['q_value'] <= 0.05).sum()} have q ≤ 0.05."
+        )
+        statuses.add("enrichment", DONE if len(listed[0]) else NO_ASSOCIATION, reason, view)
+    return stack(listed, COLUMNS)
+
+
+def enrichment_by_view(
+    selection: Selection,
+    genes: pd.DataFrame,
+    candidates: dict[str, set[str]],
+    sets: GeneSets | None,
+    statuses: Statuses,
+) -> pd.DataFrame:
+    """For the genes near the followed SNPs, and for the followed features of each view in `candidates`."""
+    snps, nearest = {snp.name: snp for snp in selection["snp"]}, genes.drop_duplicates("gene")
+    omics = {view: {f.name: f for f in selection[view]} for view in candidates if view != "snp"}
+    chosen = {"snp": {row.gene: snps[row.snp] for row in nearest.itertuples()}} | (omics or {"protein": {}})
+    parts = [view_enrichment(v, own, candidates.get(v, set()), sets, statuses) for v, own in chosen.items()]
+    return stack(parts, COLUMNS)

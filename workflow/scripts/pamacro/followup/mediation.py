@@ -4,7 +4,7 @@ The mediator is linear in the dosage and the covariates. Effects compare one cop
 none. They are causal only if nothing unmeasured drives both the mediator and the outcome.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -16,11 +16,13 @@ from scipy.linalg import orth
 from scipy.special import ndtr
 
 from pamacro.data.cohort import Cohort
+from pamacro.data.views import IMAGING, OMICS
+from pamacro.errors import InputError
+from pamacro.evaluation.multiplicity import q_values
 from pamacro.features import Array
-from pamacro.followup.associations import q_values
-from pamacro.followup.selection import Feature, Selection, everything, labels
+from pamacro.followup.selection import Feature, Selection, everything, find, labels, of_role
+from pamacro.followup.status import NOT_APPLICABLE, Statuses
 from pamacro.followup.weighted import OrderedProbit, least_squares
-from pamacro.pipeline.progress import progress
 
 EFFECTS = ("a", "b", "indirect", "direct", "total")
 COLUMNS = (
@@ -155,21 +157,38 @@ def mediate(cohort: Cohort, basis: Array, path: Triple, resamples: int, seed: in
     return [row | shared | {"outcome_class": cohort.classes[k]} for row, k in zip(rows, present, strict=True)]
 
 
-def default_paths(cohort: Cohort, selection: Selection, top: int) -> list[Triple]:
+def choose_paths(
+    cohort: Cohort, selection: Selection, options: dict[str, Any], statuses: Statuses | None
+) -> list[Triple]:
+    """The named paths, then those of the top features. With `statuses`, an absent name is only recorded."""
+    paths, top, mediators = [], options["top"], [*cohort.of_role(IMAGING), *cohort.of_role(OMICS)]
+    for path in options["paths"]:
+        if path["mediator"] == path["outcome"]:
+            raise InputError(f"followup.mediation.paths: {path['outcome']!r} cannot mediate its own effect.")
+        snp = find(cohort, path["snp"], "snp")
+        try:
+            mediator = find(cohort, path["mediator"], *mediators)
+            paths.append((snp, mediator, find(cohort, path["outcome"], "score", "diagnosis", *mediators)))
+        except InputError as error:
+            if statuses is None:
+                raise
+            statuses.add("selection", NOT_APPLICABLE, str(error), feature=snp.name)
     first = {
         view: [feature for rank, feature in enumerate(features) if rank < top or feature.evidence == "named"]
         for view, features in selection.items()
     }
     outcomes = everything(cohort, "diagnosis") + everything(cohort, "score")
-    return list(product(first["snp"], first["imaging"] + first["protein"], outcomes))
+    return list(
+        dict.fromkeys([*paths, *product(first["snp"], of_role(cohort, first, IMAGING, OMICS), outcomes)])
+    )
 
 
 def mediation_table(
-    cohort: Cohort, basis: Array, paths: list[Triple], resamples: int, seed: int
+    cohort: Cohort, basis: Array, paths: Iterable[Triple], resamples: int, seed: int
 ) -> pd.DataFrame:
     """`basis` is a constant and the covariates. A path's numbers do not depend on the others, but for q."""
     rows = []
-    for snp, mediator, outcome in progress(paths, "mediation paths"):
+    for snp, mediator, outcome in paths:
         names = {"snp": snp.name, "counted_allele": cohort.variants.counted[snp.index]}
         names |= {"mediator_view": mediator.view, "mediator": mediator.name}
         names |= {"outcome_view": outcome.view, "outcome": outcome.name, **labels(snp, mediator)}

@@ -2,16 +2,14 @@
 
 import math
 import re
-from dataclasses import asdict
-from pathlib import Path
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import pandas as pd
 
-from pamacro.followup.catalog_api import CatalogApi, LookupFailed
 from pamacro.followup.selection import Feature
 from pamacro.followup.status import DONE, FAILED, NO_ASSOCIATION, NOT_APPLICABLE, NOT_CONFIGURED, Statuses
-from pamacro.io.references.phewas import Association, read_atlas, read_catalog
 
 COLUMNS = (
     "snp", "evidence", "source", "trait", "category", "context", "p_value", "minus_log10_p", "threshold",
@@ -21,26 +19,42 @@ GENOME_WIDE = 5e-8
 RSID = re.compile(r"(?<![a-z0-9])rs[0-9]+", re.IGNORECASE)
 
 
+@dataclass(frozen=True)
+class Association:
+    trait: str
+    minus_log10_p: float | None  # the Catalog gives a few only in words, in the context
+    category: str = ""
+    context: str = ""
+    effect_allele: str = ""
+    effect: str = ""
+    study: str = ""
+    pubmed_id: str = ""
+
+
+class LookupFailed(Exception):
+    """The service gave no usable answer. That is never the same as no association."""
+
+
 def rsid(snp: Feature) -> str | None:
     """Arrays decorate their ids, as in `GSA-rs7412` and `rs7412_T`."""
     return found[0].lower() if (found := RSID.search(snp.name)) else None
 
 
 class Phewas:
-    """Gathers the sources' rows, and records one status for each lookup."""
+    """Gathers the sources' rows, and records one status for each lookup. A source is a function to call."""
 
     def __init__(self, snps: list[Feature], statuses: Statuses) -> None:
         self.snps, self.statuses = snps, statuses
         self.rows: list[dict[str, Any]] = []
 
-    def atlas(self, exports: dict[str, Path], studies: int) -> None:
+    def atlas(self, exports: Mapping[str, Callable[[], list[Association]]], studies: int) -> None:
         """An export lists only P < 0.05, so the threshold counts the GWAS searched and not the rows."""
         if not self._applies("gwas_atlas", bool(exports)):
             return
         unused = dict(exports)
         for snp in self.snps:
             if key := next((key for key in (snp.name, rsid(snp)) if key in exports), None):
-                self._add("gwas_atlas", snp, read_atlas(exports[key]), 0.05 / studies)
+                self._add("gwas_atlas", snp, exports[key](), 0.05 / studies)
                 unused.pop(key, None)
             else:
                 reason = "references.gwas_atlas names no export for this SNP."
@@ -49,20 +63,21 @@ class Phewas:
             reason = "It has an export, but is not followed; name it in followup.snps."
             self.statuses.add("phewas", NOT_APPLICABLE, reason, "gwas_atlas", name)
 
-    def catalog(self, path: Path | None, simulated: bool) -> None:
+    def catalog(
+        self, read: Callable[[Collection[str]], dict[str, list[Association]]] | None, simulated: bool
+    ) -> None:
         """A simulated Catalog knows its SNPs by the cohort's ids, a real one by rsID."""
-        if self._applies("gwas_catalog", path is not None) and path:
+        if self._applies("gwas_catalog", read is not None) and read:
             keys = {snp: snp.name for snp in self.snps} if simulated else self._rsids("gwas_catalog")
-            found = read_catalog(path, keys.values()) if keys else {}
+            found = read(keys.values()) if keys else {}
             for snp, key in keys.items():
                 self._add("gwas_catalog", snp, found[key], GENOME_WIDE)
 
-    def catalog_api(self, url: str | None, cache: Path) -> None:
-        if self._applies("gwas_catalog_api", url is not None) and url:
-            api = CatalogApi(url, cache)
+    def catalog_api(self, ask: Callable[[str], tuple[list[Association], str]] | None) -> None:
+        if self._applies("gwas_catalog_api", ask is not None) and ask:
             for snp, key in self._rsids("gwas_catalog_api").items():
                 try:
-                    found, retrieved = api.associations(key)
+                    found, retrieved = ask(key)
                 except LookupFailed as error:
                     reason = f"{error} The next run asks again."
                     self.statuses.add("phewas", FAILED, reason, "gwas_catalog_api", snp.name)

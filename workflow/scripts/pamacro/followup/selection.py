@@ -1,28 +1,28 @@
 """Which features are followed up, and on what evidence."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pamacro.config.schema import nearest
 from pamacro.data.cohort import Cohort
-from pamacro.errors import InputError
+from pamacro.data.views import GENOTYPES, IMAGING, OMICS
+from pamacro.errors import InputError, nearest
 from pamacro.features import Array
 from pamacro.followup.status import NOT_APPLICABLE, Statuses
 
-CONFIG_KEYS = {"snp": "snps", "protein": "proteins", "imaging": "regions"}
+CONFIG_KEYS = {GENOTYPES: "snps", OMICS: "proteins", IMAGING: "regions"}
 PARTNERS = 2
 EVIDENCE = ("exploratory", "passes", "named")  # a row about several features takes the first that any has
 
 
 @dataclass(frozen=True)
 class Feature:
-    view: str  # snp, protein, imaging, score or diagnosis
+    view: str  # one of the cohort's, score or diagnosis
     name: str
     index: int
-    evidence: str = "named"
+    evidence: str = field(default="named", compare=False)
 
     def values(self, cohort: Cohort) -> Array:
         """One per subject, NaN where missing. A diagnosis is the index of its class."""
@@ -30,8 +30,7 @@ class Feature:
             return cohort.genotypes.dosages(np.array([self.index]))[:, 0].astype(float)
         if self.view == "diagnosis":
             return np.where(cohort.diagnosis < 0, np.nan, cohort.diagnosis)
-        tables = {"protein": cohort.proteins, "imaging": cohort.imaging, "score": cohort.scores}
-        return tables[self.view].values[:, self.index]
+        return cohort.views.get(self.view, cohort.scores).values[:, self.index]
 
 
 Selection = dict[str, list[Feature]]  # by view, best first
@@ -40,11 +39,14 @@ Selection = dict[str, list[Feature]]  # by view, best first
 def names(cohort: Cohort, view: str) -> Any:
     return {
         "snp": cohort.variants.id,
-        "protein": cohort.proteins.names,
-        "imaging": cohort.imaging.names,
+        **{name: table.names for name, table in cohort.views.items()},
         "score": cohort.scores.names,
         "diagnosis": (cohort.diagnosis_name,) if cohort.classes else (),
     }[view]
+
+
+def of_role(cohort: Cohort, selection: Selection, *roles: str) -> list[Feature]:
+    return [feature for role in roles for view in cohort.of_role(role) for feature in selection[view]]
 
 
 def everything(cohort: Cohort, view: str) -> list[Feature]:
@@ -58,7 +60,9 @@ def find(cohort: Cohort, name: str, *views: str) -> Feature:
             return Feature(view, name, int(places[0]))
     choices = [choice for view in views for choice in names(cohort, view)[:20_000]]
     hint = nearest(name, choices) if choices else ""
-    raise InputError(f"followup: the study has no {' or '.join(views)} feature named {name!r}.{hint}")
+    raise InputError(
+        f"followup: the study has no {' or '.join(views) or 'omics'} feature named {name!r}.{hint}"
+    )
 
 
 def labels(*features: Feature) -> dict[str, Any]:
@@ -69,12 +73,13 @@ def labels(*features: Feature) -> dict[str, Any]:
 
 def with_partners(cohort: Cohort, selection: Selection, pairs: pd.DataFrame) -> Selection:
     """Adds the proteins whose levels the followed SNPs set most clearly, which need not bear on disease."""
-    snps, proteins = ([feature.name for feature in selection[view]] for view in ("snp", "protein"))
-    pairs = pairs[
-        (pairs["evidence"] == "passes") & pairs["snp"].isin(snps) & ~pairs["protein"].isin(proteins)
-    ]
-    partners = [find(cohort, name, "protein") for name in pairs["protein"].unique()[:PARTNERS]]
-    return selection | {"protein": selection["protein"] + [replace(p, evidence="passes") for p in partners]}
+    snps, widened = [feature.name for feature in selection["snp"]], dict(selection)
+    linked = pairs.loc[(pairs["evidence"] == "passes") & pairs["snp"].isin(snps), "protein"]
+    followed = [feature.name for feature in of_role(cohort, selection, OMICS)]
+    for name in linked[~linked.isin(followed)].unique()[:PARTNERS]:
+        partner = replace(find(cohort, name, *cohort.of_role(OMICS)), evidence="passes")
+        widened[partner.view] = [*widened[partner.view], partner]
+    return widened
 
 
 def select(
@@ -84,16 +89,19 @@ def select(
 
     With `statuses`, a named region that the study lacks is recorded there: another imaging entry may have it.
     """
-    selection: Selection = {view: [] for view in CONFIG_KEYS}
-    for view, key in CONFIG_KEYS.items():
+    selection: Selection = {}
+    for role, key in CONFIG_KEYS.items():
+        views = ["snp"] if role == GENOTYPES else list(cohort.of_role(role))
+        selection |= {view: [] for view in views}
         for name in settings[key]:
             try:
-                selection[view].append(find(cohort, name, view))
+                feature = find(cohort, name, *views)
+                selection[feature.view].append(feature)
             except InputError as error:
-                if statuses is None or view != "imaging":
+                if statuses is None or role != IMAGING:
                     raise
                 statuses.add("selection", NOT_APPLICABLE, str(error), feature=name)
-        if not selection[view]:
+        for view in (view for view in views if not selection[view]):
             ranked = biomarkers[(biomarkers["view"] == view) & biomarkers["lead"].astype(bool)]
             passing = ranked[ranked["evidence"] == "passes"]
             top = (passing if len(passing) else ranked).sort_values("rank").head(settings["top"])

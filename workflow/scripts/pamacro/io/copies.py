@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from pamacro.data.cohort import Cohort
-from pamacro.errors import InputError
+from pamacro.data.views import PAPER_VIEWS
+from pamacro.errors import InputError, examples
 from pamacro.features import Array, Table
-from pamacro.io.notes import Notes, examples
+from pamacro.io.notes import Notes
 
 COPY = 0.98  # the R² with an outcome from which a predictor counts as its copy
 ENOUGH = 20  # subjects, below which such a fit can be chance
@@ -19,7 +20,7 @@ BLOCK = 256  # columns compared at once
 def refuse_copies(cohort: Cohort, places: dict[str, str], allowed: Sequence[str], notes: Notes) -> None:
     """Stop at a predictor that has an outcome's name, or its values on any scale or in any coding."""
     for view, place in places.items():
-        table = getattr(cohort, view)
+        table = cohort.covariates if view == "covariates" else cohort.views[PAPER_VIEWS[view][0]]
         suspects: dict[str, str] = {}
         for name, fault in _suspects(table, cohort):
             suspects.setdefault(name, fault)

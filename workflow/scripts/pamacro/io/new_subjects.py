@@ -1,15 +1,16 @@
 """Subjects to predict, in the columns and SNPs of the cohort that a model was fitted on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from pamacro.config.resolve import Config
-from pamacro.config.schema import nearest
 from pamacro.data.cohort import Cohort
 from pamacro.data.genotypes import Genotypes
-from pamacro.errors import InputError
+from pamacro.data.views import PAPER_VIEWS
+from pamacro.errors import InputError, nearest
+from pamacro.evaluation.saved import Description
 from pamacro.features import Variants
 from pamacro.io.genotypes.harmonise import match_snps
 from pamacro.io.genotypes.plink import no_calls
@@ -19,13 +20,11 @@ from pamacro.io.tables.columns import match_columns
 from pamacro.io.views import Views, as_table
 
 
-def read_new_subjects(
-    config: Config, entry: str, variants: Variants, columns: Mapping[str, Sequence[str]], notes: Notes
-) -> Cohort:
-    """Everyone in any file, sorted by id. What a subject or the config lacks is missing; nothing is filtered.
-
-    `columns` has the names of `proteins`, `imaging`, `environment` and `covariates`.
-    """
+def read_new_subjects(config: Config, about: Description, variants: Variants, notes: Notes) -> Cohort:
+    """Everyone in any file, sorted by id and unfiltered. What a subject or the config lacks is missing."""
+    columns = {key: about.views[view] for key, (view, _) in PAPER_VIEWS.items() if about.views.get(view)}
+    columns["covariates"] = about.covariates
+    entry = about.entry or next(iter(config["data"]["imaging"]), "")  # a library's model has no entry
     data = config["data"]
     if data["imaging"] and entry not in data["imaging"]:
         raise InputError(f"config: data.imaging has no entry {entry!r}.{nearest(entry, data['imaging'])}")
@@ -48,7 +47,7 @@ def read_new_subjects(
         notes.about("genotypes").add("warning", len(variants), "SNPs", "in the model, but not given")
         genotypes = Genotypes(no_calls(len(variants), len(subjects)), np.arange(len(subjects)))
     notes.add("kept", len(subjects), "subjects", "in at least one file")
-    return Cohort(genotypes, subjects=subjects, variants=variants, **tables)
+    return about.complete(Cohort(genotypes, subjects=subjects, variants=variants, **tables))
 
 
 def _sources(names: Sequence[str]) -> list[str]:

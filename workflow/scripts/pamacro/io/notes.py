@@ -5,12 +5,9 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from pamacro.errors import examples
+
 COLUMNS = ["view", "file", "unit", "status", "count", "reason"]
-
-
-def examples(names: Iterable[object], limit: int = 4) -> str:
-    texts = [str(name) for name in names]
-    return ", ".join(texts[:limit]) + ", ..." * (len(texts) > limit)
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pamacro.config.schema import nearest
 from pamacro.data.cohort import Cohort
-from pamacro.errors import InputError
+from pamacro.errors import InputError, nearest
 from pamacro.io.tables.numbers import USUAL_CODES, key, keys
 
 NO_CLASS = {"unknown", "missing", "?", "-", "--", *(key(code) for code in USUAL_CODES if code not in (-1, 9))}

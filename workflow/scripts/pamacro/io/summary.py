@@ -28,3 +28,7 @@ def describe_files(files: list[tuple[str, str]]) -> pd.DataFrame:
                 (role, file.name, file.stat().st_size, hashlib.file_digest(stream, "sha256").hexdigest())
             )
     return pd.DataFrame(rows, columns=["role", "file", "bytes", "sha256"])
+
+
+def describe_views(cohort: Cohort) -> pd.DataFrame:
+    return pd.DataFrame(cohort.roles.items(), columns=["view", "role"])

@@ -6,9 +6,9 @@ import pandas as pd
 from pamacro.config.resolve import Config
 from pamacro.data.cohort import Cohort
 from pamacro.data.genotypes import Genotypes
-from pamacro.errors import InputError
+from pamacro.errors import InputError, examples
 from pamacro.io.genotypes.harmonise import match_snps, same_people
-from pamacro.io.notes import Notes, examples
+from pamacro.io.notes import Notes
 from pamacro.io.tables.categories import encode
 from pamacro.io.tables.columns import match_columns
 from pamacro.io.views import Views, adjuster_kinds, as_table
@@ -21,7 +21,7 @@ def unlabelled(
     clinical = views.frames["clinical"].reindex(subjects, columns=config["covariates"])
     return Cohort(
         genotypes,
-        as_table(match_columns(views.frames["proteins"], like.proteins.names).reindex(subjects)),
+        as_table(match_columns(views.frames["proteins"], like.views["protein"].names).reindex(subjects)),
         covariates=as_table(encode(clinical.dropna(axis=1, how="all"), Notes())),
         groups=views.groups(subjects, config["groups"]),
         subjects=subjects,
@@ -48,14 +48,14 @@ def second_cohort(first: Cohort, first_unlabelled: pd.Index, config: Config, not
         )
     snps, flip = match_snps(first.variants, views.genotypes.variants, views.places["genotypes"], notes)
     second = unlabelled(views, subjects, views.genotypes.pack(subjects, snps, flip), first, config)
-    absent = np.isnan(second.proteins.values).all(axis=0)
+    names, absent = first.views["protein"].names, np.isnan(second.views["protein"].values).all(axis=0)
     if absent.all():
         raise InputError(
             f"{views.places['proteins']} shares no protein with the labelled cohort: "
-            f"{examples(views.frames['proteins'])} against {examples(first.proteins.names)}. "
+            f"{examples(views.frames['proteins'])} against {examples(names)}. "
             "Give them the same names with `labels`."
         )
-    notes.columns("dropped", np.array(first.proteins.names)[absent], "not in this cohort, so missing in it")
+    notes.columns("dropped", np.array(names)[absent], "not in this cohort, so missing in it")
     twins = same_people(first.genotypes, second.genotypes, first.variants, notes)
     notes.add("warning", twins.sum(), "subjects", "in both cohorts, by genotypes: left out of the second")
     notes.add("kept", (~twins).sum(), "subjects", "unlabelled, in the second cohort")

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from pamacro.config.resolve import Config, TableConfig, table_paths
-from pamacro.features import Array, Table
+from pamacro.errors import examples
+from pamacro.features import Table
 from pamacro.io.genotypes.plink import Filesets, open_filesets
-from pamacro.io.notes import Notes, examples
+from pamacro.io.notes import Notes
 from pamacro.io.tables.columns import match_column
 from pamacro.io.tables.ids import refuse_mismatch
 from pamacro.io.tables.numbers import keys
@@ -31,7 +32,7 @@ def adjuster_kinds(config: Config) -> dict[str, str]:
 @dataclass(frozen=True)
 class Views:
     genotypes: Filesets | None
-    frames: dict[str, pd.DataFrame]  # imaging, proteins, environment and clinical; empty if not given
+    frames: dict[str, pd.DataFrame]  # by the config's key, and empty if not given
     places: dict[str, str]  # the names of the files, for each view that is given
 
     @staticmethod
@@ -52,32 +53,18 @@ class Views:
             clinical = clinical.join(frames["environment"][exposures[name]].rename(name), how="outer")
         genotypes = open_filesets(**data["genotypes"]) if data["genotypes"] else None
         places |= {"genotypes": genotypes.place} if genotypes else {}
-        views = Views(genotypes, frames | {"clinical": clinical}, places)
+        genotyped = pd.Index(genotypes.subjects if genotypes else [], dtype=object)
+        frames |= {"clinical": clinical, "genotypes": pd.DataFrame({"genotyped": True}, genotyped)}
         for view, other in combinations(places, 2):
-            refuse_mismatch(places[view], views.listed(view), places[other], views.listed(other))
-        return views
-
-    def listed(self, view: str) -> pd.Index:
-        if view == "genotypes":
-            return pd.Index(self.genotypes.subjects if self.genotypes else [], dtype=object)
-        return self.frames[view].index
+            refuse_mismatch(places[view], frames[view].index, places[other], frames[other].index)
+        return Views(genotypes, frames, places)
 
     def having(self, view: str) -> pd.Index:
         """The subjects with at least one value in the view."""
-        return (
-            self.listed(view)
-            if view == "genotypes"
-            else self.listed(view)[self.frames[view].notna().any(axis=1)]
-        )
+        return self.frames[view].index[self.frames[view].notna().any(axis=1)]
 
     def everyone(self) -> pd.Index:
-        return pd.Index(
-            sorted({subject for view in self.places for subject in self.listed(view)}), dtype=object
-        )
+        return pd.Index(sorted(set().union(*(frame.index for frame in self.frames.values()))), dtype=object)
 
-    def groups(self, subjects: pd.Index, column: str | None) -> Array | None:
-        """A subject without a group is a group of one."""
-        if column is None:
-            return None
-        given = self.frames["clinical"].reindex(subjects, columns=[column])[column]
-        return np.where(given.isna(), "subject " + subjects, keys(given)).astype(str)
+    def groups(self, subjects: pd.Index, column: str | None) -> pd.Series | None:
+        return keys(self.frames["clinical"].reindex(subjects, columns=[column])[column]) if column else None

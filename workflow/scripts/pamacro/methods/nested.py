@@ -1,22 +1,43 @@
-"""What the methods share in a nested fit: inner splits, the SNP screen, and the record of the result."""
+"""What the methods share in a nested fit: the search, inner splits, the SNP screen and the records."""
 
-from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 from pamacro.data.cohort import Study
-from pamacro.data.folds import Fold, nested_folds
+from pamacro.data.folds import Fold
 from pamacro.data.preprocessing import Design, Training, inverse_sd, residualise
 from pamacro.features import Array
-from pamacro.io import store
-from pamacro.methods.fitted import Fitted, Weights
-from pamacro.methods.predictor import LinearPredictor
-from pamacro.pipeline.progress import progress
+from pamacro.methods.fitted import Fitted, LinearPredictor, Weights
+from pamacro.model.settings import Objective, Penalties
 
-Method = Callable[[Study, Fold, int, int, int], Fitted]  # study, fold, points, seed, threads
 NO_PAIRS = np.zeros((0, 2), np.int64)
+
+
+@dataclass(frozen=True)
+class Search:
+    """What any method is given to tune with. It may try as many points as Pa-MACRO's `grid` has."""
+
+    grid: Sequence[Penalties]
+    seed: int = 1
+    threads: int = 1
+    objective: Objective = "anchored"
+
+
+def fit_method(function: str, study: Study, fold: Fold, search: Search) -> Fitted:
+    """`function` is the `fit` of an entry of the registry."""
+    module, _, name = function.rpartition(".")
+    return getattr(import_module(f"pamacro.methods.{module}"), name)(study, fold, search)
+
+
+def latin_hypercube(points: int, axes: int, seed: int) -> Array:
+    """Axes × points: the centres of `points` even steps from 0 to 1, in another order on each axis."""
+    from scipy.stats.qmc import LatinHypercube  # slow to import, and few jobs draw one
+
+    return LatinHypercube(axes, scramble=False, seed=seed).random(points).T
 
 
 def inner_splits(study: Study, fold: Fold) -> Iterator[tuple[Training, Design]]:
@@ -46,12 +67,7 @@ def basis_on(design: Design, rows: Array) -> Array:
 
 
 def view_columns(design: Design, snps: Array) -> dict[str, Array]:
-    return {
-        "snp": design.snps.columns(snps),
-        "protein": design.proteins,
-        "imaging": design.imaging,
-        "exposure": design.environment,
-    }
+    return {"snp": design.snps.columns(snps), **design.views}
 
 
 def by_view(stacked: Array, views: dict[str, Array]) -> dict[str, Array]:
@@ -88,15 +104,3 @@ def tuning_rows(criterion: str, grid: Sequence[dict[str, Any]], losses: Array) -
         {"point": index + 1, "criterion": criterion, "loss": float(loss), "chosen": index == best, **point}
         for index, (point, loss) in enumerate(zip(grid, losses, strict=True))
     ]
-
-
-def fit_batch(
-    method: Method, study: Path, config: dict[str, Any], points: int, names: list[str], threads: int
-) -> dict[str, Fitted]:
-    """The named folds of a prepared study. `config` holds cv and seed."""
-    loaded, seed = store.load_study(study), config["seed"]
-    folds = nested_folds(loaded.cohort, **config["cv"], seed=seed)
-    return {
-        name: method(loaded, folds[name], points, seed, threads)
-        for name in progress(names, "Fitting, outer folds")
-    }

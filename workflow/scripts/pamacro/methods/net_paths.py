@@ -10,13 +10,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import softmax
 from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import enet_path
 
+from pamacro.data.outcomes import cross_entropy
+from pamacro.data.preprocessing import noise_level
 from pamacro.features import Array
-from pamacro.methods.outcome_models import FREE, cross_entropy, multinomial
-from pamacro.methods.predictor import softmax
+from pamacro.methods.outcome_models import FREE, multinomial
 
 MAX_SWEEPS = 2000
 MAX_ROUNDS = 100
@@ -30,9 +32,9 @@ class Solution:
     converged: bool
 
 
-def noise_level(targets: Array, features: int) -> float:
-    """About the largest covariance that chance gives a target with one of so many features."""
-    return np.sqrt((targets.var(axis=0).mean() + 1e-12) * 2 * np.log(max(features, 2)) / len(targets))
+def chance_covariance(targets: Array, features: int) -> float:
+    """The noise level, on the scale of these targets."""
+    return np.sqrt(targets.var(axis=0).mean() + 1e-12) * noise_level(features, len(targets))
 
 
 def _weighted_net(
@@ -102,7 +104,7 @@ def multinomial_path(
         before = np.inf
         for _ in range(MAX_ROUNDS):
             for k in present if len(present) > 2 else present[1:]:
-                chance = softmax(logits)[:, k]
+                chance = softmax(logits, axis=1)[:, k]
                 residual, trust = members[:, k] - chance, np.maximum(chance * (1 - chance), 1e-3)
                 used = _working_set(features, residual, weights[:, k], penalty * ratio)
                 columns, target = features[:, used], logits[:, k] + residual / trust

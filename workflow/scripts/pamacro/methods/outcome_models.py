@@ -1,10 +1,11 @@
 """Linear and multinomial models on a few features. Missing outcomes are masked."""
 
 import numpy as np
+from scipy.special import softmax
 
+from pamacro.data.outcomes import cross_entropy
 from pamacro.data.preprocessing import Design
 from pamacro.features import Array
-from pamacro.methods.predictor import softmax
 
 FREE = 1e-4  # the ridge that keeps an unpenalised logit finite when a class is absent or separable
 
@@ -15,11 +16,6 @@ def least_squares(features: Array, targets: Array) -> Array:
     for j, known in enumerate(~np.isnan(targets.T)):
         coefficients[:, j] = np.linalg.lstsq(features[known], targets[known, j], rcond=1e-8)[0]
     return coefficients
-
-
-def cross_entropy(logits: Array, members: Array) -> float:
-    """Summed over subjects. `members` marks each subject's class with a one."""
-    return -np.log(np.maximum((softmax(logits) * members).sum(axis=1), 1e-300)).sum()
 
 
 def multinomial(features: Array, diagnosis: Array, classes: int, ridge: Array) -> Array:
@@ -34,7 +30,7 @@ def multinomial(features: Array, diagnosis: Array, classes: int, ridge: Array) -
 
     value = objective(coefficients)
     for _ in range(100):
-        chances = softmax(x @ coefficients)
+        chances = softmax(x @ coefficients, axis=1)
         gradient = x.T @ (chances - members) + ridge[:, None] * coefficients
         weighted = (x[:, :, None] * chances[:, None]).reshape(len(x), -1)
         same_class = np.tile(np.eye(classes), (x.shape[1], x.shape[1]))

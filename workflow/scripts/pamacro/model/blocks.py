@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+from scipy.special import softmax
 
 from pamacro.features import Array
-from pamacro.methods.predictor import softmax
 from pamacro.model import kernels
 from pamacro.model.problem import Column, Problem, term_loss
 from pamacro.model.settings import Penalties
@@ -81,7 +81,7 @@ class Block:
         )
 
     def probabilities(self) -> Array:
-        return softmax(self.problem.predictors[:, self.features] @ self.values[len(self.columns) :].T)
+        return softmax(self.problem.predictors[:, self.features] @ self.values[len(self.columns) :].T, axis=1)
 
     def coefficients(self) -> Coefficients:
         return Coefficients(self.features, self.values, self.curvature).active(self.norms.free)

@@ -14,13 +14,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pamacro.data.preprocessing import Design, residualise
+from pamacro.data.preprocessing import Design, noise_level, residualise
 from pamacro.features import Array
 from pamacro.model.kernels import Norms
 from pamacro.model.settings import Penalties, Settings
 
 PATHWAY, PQTL, UNLABELLED = "pathway", "pqtl", "pqtl_unlabelled"
-VIEWS = ("snp", "gxe", "protein", "imaging")  # U, Q, V, W: the order of Algorithm 1
+# U, Q, V and W, in the order of Algorithm 1, by the names of their penalties. V spans every omics view.
+BLOCKS = ("snp", "gxe", "protein", "imaging")
 
 
 @dataclass(frozen=True)
@@ -41,10 +42,8 @@ class Problem:
     def __init__(self, design: Design, unlabelled: tuple[Design, ...], settings: Settings) -> None:
         self.design, self.settings = design, settings
         anchored = settings.objective == "anchored"
-        snps, proteins = (
-            settings.pathogenesis * size for size in (len(design.snps), design.proteins.shape[1])
-        )
-        self.exposures = design.environment.shape[1] * settings.interactions
+        snps, proteins = (settings.pathogenesis * size for size in (len(design.snps), design.omics.shape[1]))
+        self.exposures = design.exposures.shape[1] * settings.interactions
         self.free = design.basis.shape[1]
         self.sizes = {
             "snp": snps,
@@ -54,10 +53,10 @@ class Problem:
         }
         self.varying = {  # the p of the noise level: a constant or filtered feature does not count
             "snp": np.count_nonzero(design.snps.scale),
-            "protein": design.proteins.any(axis=0).sum(),
+            "protein": design.omics.any(axis=0).sum(),
             "imaging": design.imaging.any(axis=0).sum(),
         }
-        self.varying["gxe"] = self.varying["snp"] * design.environment.any(axis=0).sum()
+        self.varying["gxe"] = self.varying["snp"] * design.exposures.any(axis=0).sum()
         self.predictors = np.hstack([design.basis, design.imaging])
         self.pathway_basis = design.exposure_basis if anchored else design.basis  # P projects this out
         self.severity = residualise(design.severity, self.pathway_basis)
@@ -79,7 +78,7 @@ class Problem:
             "protein": molecular + [Column(term, -1.0, True) for term in self.pqtl_terms],
             "imaging": imaging + scores,  # then one column per class
         }
-        self.columns = {view: columns[view] for view in VIEWS if self.sizes[view]}
+        self.columns = {view: columns[view] for view in BLOCKS if self.sizes[view]}
         self.constant = (self.tie * (1 + np.mean(self.severity**2)) / 2 if imaging else 0) + sum(
             np.nansum(z**2) / (2 * len(z)) for z in design.scores.T
         )
@@ -95,15 +94,12 @@ class Problem:
 
     def raw(self, view: str, features: Array, cohort: Design) -> Array:
         """Subjects × features, before any projection."""
-        if view == "gxe":
-            return cohort.interactions(self.pairs(features))
-        if view == "snp":
-            return cohort.snps.columns(features)
+        if view in ("snp", "gxe"):
+            return cohort.columns(view, self.pairs(features) if view == "gxe" else features)
         if view == "protein":
-            return cohort.proteins[:, features]
-        return (self.predictors if cohort is self.design else np.hstack([cohort.basis, cohort.imaging]))[
-            :, features
-        ]
+            return cohort.omics[:, features]
+        predictors = self.predictors if cohort is self.design else np.hstack([cohort.basis, cohort.imaging])
+        return predictors[:, features]
 
     def matrices(self, view: str, features: Array) -> list[Array]:
         """What each quadratic column multiplies, subjects × features. Equal ones are the same object."""
@@ -133,7 +129,7 @@ class Problem:
         return np.column_stack(np.divmod(features, self.exposures))
 
     def norms(self, view: str, features: Array, penalties: Penalties) -> Norms:
-        noise = math.sqrt(2 * math.log(max(self.varying[view], 2)) / len(self.design))
+        noise = noise_level(self.varying[view], len(self.design))
         level = getattr(penalties, view) * (1.0 if penalties.absolute else noise)
         group, fused = (getattr(penalties, f"{view}_{norm}_share", 0.0) for norm in ("group", "fused"))
         linked = np.zeros(len(features), bool)

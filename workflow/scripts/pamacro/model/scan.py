@@ -40,10 +40,8 @@ class Nominees:
 
     @staticmethod
     def merge(parts: Sequence["Nominees"]) -> "Nominees":
-        features, priority = (
-            np.concatenate([p.features for p in parts]),
-            np.concatenate([p.priority for p in parts]),
-        )
+        features = np.concatenate([p.features for p in parts])
+        priority = np.concatenate([p.priority for p in parts])
         return Nominees.best(features, priority, parts[0].limit)
 
     @property
@@ -90,7 +88,7 @@ def scan_table(sets: WorkingSets, fit: Fit, view: str) -> Nominees:
         descent = np.zeros((len(sides), problem.sizes[view]))
         for row, side, column in zip(descent, sides, problem.columns[view], strict=True):
             for cohort, part in _by_cohort(problem, column.term, side):
-                row += part @ cohort.proteins / len(side)
+                row += part @ cohort.omics / len(side)
     return nominate(
         problem, fit, view, sets.blocks[view].coefficients(), np.arange(descent.shape[1]), descent
     )
@@ -115,7 +113,7 @@ def _one_pass(problem: Problem, fits: Sequence[Fit], snps: range, threads: int) 
         sides, norms = sets.sides("snp"), sets.blocks["snp"].norms
         floor[:2] = norms.l1 - SLACK, norms.group
         if exposures:
-            labelled_sides.append(sets.sides("gxe")[0][:, None] * problem.design.environment)
+            labelled_sides.append(sets.sides("gxe")[0][:, None] * problem.design.exposures)
             floor[2] = NEAR * sets.blocks["gxe"].norms.l1 - SLACK
         labelled_sides += sides[: len(sides) - has_unlabelled]
         unlabelled_sides.append(sides[-1])
@@ -187,7 +185,7 @@ def strongest_pairs(problem: Problem, snps: range, threads: int = 1) -> dict[str
     def strongest(term: str) -> Pair:
         cohorts = problem.cohorts[term]
         total = sum(map(len, cohorts))
-        multipliers = [cohort.snps.multiplier(cohort.proteins, total) for cohort in cohorts]
+        multipliers = [cohort.snps.multiplier(cohort.omics, total) for cohort in cohorts]
 
         def in_tile(tile: slice) -> Pair:
             sizes = np.abs(sum((multiply(tile) for multiply in multipliers[1:]), multipliers[0](tile)))

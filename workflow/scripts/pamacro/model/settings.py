@@ -7,6 +7,8 @@ from typing import Any, Literal
 
 from pamacro.errors import InputError
 
+Objective = Literal["anchored", "paper"]
+
 
 @dataclass(frozen=True)
 class Penalties:
@@ -48,7 +50,7 @@ class Penalties:
 
 @dataclass(frozen=True)
 class Settings:
-    objective: Literal["anchored", "paper"] = "anchored"
+    objective: Objective = "anchored"
     pathogenesis: bool = True  # terms 1–3
     interactions: bool = True
     tolerance: float = 1e-6  # on the optimality residual over all features

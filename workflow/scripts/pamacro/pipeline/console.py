@@ -1,46 +1,50 @@
-"""One line a job on the console, in place of Snakemake's blocks, which stay in .snakemake/log."""
+"""A Snakemake logger plugin: one line a job, in place of the blocks, which stay in .snakemake/log."""
 
-import logging
+import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from snakemake.logging import logger
+from snakemake_interface_logger_plugins.base import LogHandlerBase
 
 from pamacro.pipeline.job import FAILURE
 
 SHOWN = (None, "progress", "error", "job_error", "group_error")  # of Snakemake's events
 CHATTER = (
     "Assuming unrestricted", "host: ", "Building DAG", "Using shell", "Conda environments: ignored",
-    "Activating conda", "Select jobs", "Removing output files", "Shutting down",
+    "Activating conda", "Select jobs", "Removing output files", "Removing temporary", "Shutting down",
     "WorkflowError:\nAt least one job", "RuleException:\nCalledProcessError",
 )  # fmt: skip
 
 
-class Brief(logging.Formatter):
-    def __init__(self, usual: Any) -> None:
-        super().__init__()
-        self.usual = usual
+class LogHandler(LogHandlerBase):
+    writes_to_stream, writes_to_file, needs_rulegraph = True, False, False
+    has_filter = has_formatter = False  # so Snakemake gives it the usual ones
+
+    def __post_init__(self) -> None:
         self.jobs: dict[int, Any] = {}
         self.finished = 0
 
-    def follow(self, record: Any) -> bool:
-        """A filter that remembers the jobs from the records that it drops."""
-        event = getattr(record, "event", None)
+    def emit(self, record: Any) -> None:
+        settings = self.common_settings
+        text = self.format(record) if settings.dryrun or settings.verbose else self.brief(record)
+        if text not in ("", "None"):
+            with suppress(OSError):  # a closed pipe must not end the thread that Snakemake logs through
+                print(text, file=sys.stdout if settings.stdout else sys.stderr, flush=True)
+
+    def brief(self, record: Any) -> str:
+        event, now = getattr(record, "event", None), time.strftime("%H:%M:%S")
         if event == "job_info":
             self.jobs[record.jobid] = record
         if event == "job_finished":
             self.finished = record.job_id
-        return event in SHOWN and not str(record.msg).startswith(CHATTER)
-
-    def format(self, record: Any) -> str:
-        event, now = getattr(record, "event", None), time.strftime("%H:%M:%S")
         if event == "progress" and (job := self.jobs.get(self.finished)):
             return f"{now} [{record.done}/{record.total}] {_name(job)}"
         if event == "job_error" and (job := self.jobs.get(record.jobid)):
             logs = ", ".join(str(Path(log).absolute()) for log in record.log)
             return f"{now} {_name(job)} failed. {_cause(job)}Log: {logs}"
-        return self.usual.format(record)
+        return self.format(record) if event in SHOWN and not str(record.msg).startswith(CHATTER) else ""
 
 
 def _name(job: Any) -> str:
@@ -54,11 +58,3 @@ def _cause(job: Any) -> str:
     if not found:
         return "It logged no cause: it was killed (for memory or time, say), or the disk is full.\n"
     return "" if job.local else cause
-
-
-def shorten() -> None:
-    for handler in logger.handlers:
-        if handler.name == "DefaultStreamHandler":
-            brief = Brief(handler.formatter)
-            handler.addFilter(brief.follow)
-            handler.setFormatter(brief)

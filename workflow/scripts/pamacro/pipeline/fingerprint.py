@@ -13,19 +13,29 @@ HASHED_BYTES = 1_000_000  # up to which Snakemake too compares contents
 
 
 @cache
-def _imports(source: Path) -> set[Path]:
-    """The package's modules that a module imports, and the templates and tables that lie beside it."""
-    found = set()
-    for parents, names in IMPORT.findall(source.read_text(encoding="utf-8")):
+def _imports(source: Path, step: str = "") -> set[Path]:
+    """The package's modules that a module imports, and the templates that lie beside it.
+
+    With `step`, the imports inside its other public functions do not count.
+    """
+    text, found = source.read_text(encoding="utf-8"), set()
+    own = re.sub(rf"^def (?!_|{step}\().*?(?=^def |\Z)", "", text, flags=re.M | re.S) if step else text
+    for parents, names in IMPORT.findall(own):
         home = PACKAGE.joinpath(*parents.split("."))
         found |= {home.with_suffix(".py"), *(home / f"{name}.py" for name in re.findall(r"\w+", names))}
     beside = {file for file in source.parent.glob(f"{source.stem}.*") if file.suffix != ".py"}
     return {file for file in found if file.is_file()} | beside
 
 
-def sources(module: str) -> list[Path]:
-    """A module under pipeline.steps, and all of the package that it imports, directly or not."""
-    found, waiting = set(), {PACKAGE / "pipeline" / "steps" / f"{module}.py"}
+def _file(function: str, package: str) -> Path:
+    return PACKAGE.joinpath(*package.split("."), *function.split(".")[:-1]).with_suffix(".py")
+
+
+def sources(step: str, method: str = "") -> list[Path]:
+    """A step's module, and all of the package that it, the job or a method's `fit` imports in turn."""
+    found = {own := _file(step, "pipeline.steps")}
+    waiting = _imports(own, step.rpartition(".")[2]) | {PACKAGE / "pipeline" / "job.py"}
+    waiting |= {_file(method, "methods")} if method else set()
     while waiting:
         found.add(source := waiting.pop())
         if source.suffix == ".py":
@@ -37,9 +47,10 @@ def _digest(*files: Path) -> str:
     return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()[:16]
 
 
-def step(name: str) -> str:
+@cache
+def step(name: str, method: str = "") -> str:
     """A rule's `params.step`: `<module>.<function>` under pipeline.steps, and a hash of its sources."""
-    return f"{name}@{_digest(*sources(name.partition('.')[0]))}"
+    return f"{name}@{_digest(*sources(name, method))}"
 
 
 def stamps(files: Iterable[str]) -> list[str]:

@@ -1,10 +1,10 @@
 """One run at a time in a study's folder, by locks that the system releases when a process dies."""
 
 import fcntl
-import shutil
 import sys
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO
 
 from pamacro.errors import InputError
@@ -24,8 +24,18 @@ def _lock(name: str, mode: int) -> None:
     fcntl.flock(_held[-1], mode)
 
 
+def can_lock(directory: Path) -> bool:
+    """If not, Snakemake's lock files have to guard the folder, though they outlast a killed run."""
+    with suppress(OSError):
+        directory.mkdir(parents=True, exist_ok=True)
+        with TemporaryFile(dir=directory) as probe:
+            fcntl.flock(probe, fcntl.LOCK_EX)
+        return True
+    return False
+
+
 def claim() -> None:
-    """Refuse a folder that a live run is using, and take over one whose run was killed."""
+    """Refuse a folder that a live run is using, and wait for the jobs of a killed one."""
     try:
         _lock("run.lock", fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
@@ -38,7 +48,6 @@ def claim() -> None:
         except BlockingIOError:
             print("Waiting for the jobs of a killed run to end.", file=sys.stderr)
             fcntl.flock(jobs, fcntl.LOCK_EX)
-    shutil.rmtree(STATE / "locks", ignore_errors=True)
 
 
 def enter_job() -> None:

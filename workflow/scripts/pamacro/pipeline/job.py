@@ -1,5 +1,6 @@
 """Runs one workflow job: logging, whole-or-nothing outputs, and the call of its step."""
 
+import gc
 import inspect
 import logging
 import os
@@ -19,21 +20,18 @@ FAILURE = "Error in "  # opens the last entry of a failed job's log
 
 
 def run(job: Any) -> None:
-    """Call the function that `params.step` names, with the arguments that its signature asks for.
+    """Call the function that `params.step` names, and save what it returns under the outputs of those names.
 
-    They come, by name, from the rule's wildcards, params, input and output (as paths), and `threads`.
-    The step writes to a draft of each output, which takes the real name only once the step has returned.
+    A step may instead take an output as an argument, and write it. Either way it goes to a draft, which takes
+    the real name only once the step has returned.
     """
     folder.enter_job()
     _start_log(job.log[0])
     outputs = _paths(job.output)
     drafts = {name: path.with_name(f".draft.{path.name}") for name, path in outputs.items()}
-    offered = {**dict(job.wildcards.items()), **dict(job.params.items()), **_paths(job.input), **drafts}
-    offered["threads"] = job.threads
     try:
         _discard(*drafts.values())
-        step = _load(job.params.step)
-        step(**{name: offered[name] for name in inspect.signature(step).parameters if name in offered})
+        _call(_load(job.params.step), job, drafts)
         for name, draft in drafts.items():
             _discard(outputs[name])
             draft.replace(outputs[name])
@@ -43,6 +41,32 @@ def run(job: Any) -> None:
             logging.getLogger("pamacro").info("The step stopped here:", exc_info=True)
         logging.error("%s%s: %s", FAILURE, job.rule, _describe(error))
         sys.exit(1)
+    gc.freeze()  # spares the exit a walk over every object
+
+
+def _call(step: Callable[..., Any], job: Any, drafts: dict[str, Path]) -> None:
+    """Arguments come by name from the rule's params, input (as paths), output and wildcards, and `threads`.
+
+    The step must take every param and input, but for those named `watched_*`, which only cause reruns.
+    """
+    from pamacro.io import store
+
+    given, wanted = [*job.params.items(), *_paths(job.input).items()], set(inspect.signature(step).parameters)
+    offered = [*given, *drafts.items(), *job.wildcards.items(), ("threads", job.threads)]
+    names = [name for name, _ in offered]
+    needed = {name for name, _ in given if name != "step" and not name.startswith("watched_")}
+    _refuse("names that the rule offers twice", {name for name in names if names.count(name) > 1})
+    _refuse("arguments that the rule does not offer", wanted - set(names))
+    _refuse("names that the step does not take", needed - wanted)
+    results = step(**{name: value for name, value in offered if name in wanted}) or {}
+    _refuse("outputs that the rule and its step do not share", results.keys() ^ (drafts.keys() - wanted))
+    for name, result in results.items():
+        store.save(result, drafts[name])
+
+
+def _refuse(what: str, names: set[str]) -> None:
+    if names:
+        raise TypeError(f"{what}: {', '.join(sorted(names))}")
 
 
 def _start_log(path: str) -> None:
@@ -56,19 +80,18 @@ def _start_log(path: str) -> None:
     logging.raiseExceptions = False  # on a full disk the console still names the cause
 
 
-def _load(step: str) -> Callable[..., None]:
+def _load(step: str) -> Callable[..., Any]:
     """Imports the step, and with it NumPy and Numba, which read these settings only then."""
     # Threads go to the genome scan. One BLAS thread keeps sums in one order, and so results identical.
     os.environ.update(dict.fromkeys(BLAS_THREADS, "1"))
     if not any(os.access(place, os.W_OK) for place in (PACKAGE, Path.home())):  # where Numba would cache
         os.environ.setdefault("NUMBA_CACHE_DIR", str(folder.STATE.absolute() / "numba"))
-    module, function = step.partition("@")[0].rsplit(".", 1)
-    loaded = import_module(f"pamacro.pipeline.steps.{module}")
-    if "numba" in sys.modules:
-        from pamacro.pipeline.compiling import compile_in_turn
+    gc.set_threshold(100_000)  # imports make many objects and no garbage
+    from pamacro.pipeline.compiling import compile_in_turn
 
-        compile_in_turn()
-    return getattr(loaded, function)
+    compile_in_turn()
+    module, function = step.partition("@")[0].rsplit(".", 1)
+    return getattr(import_module(f"pamacro.pipeline.steps.{module}"), function)
 
 
 def _describe(error: BaseException) -> str:

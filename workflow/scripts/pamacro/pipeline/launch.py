@@ -1,4 +1,8 @@
-"""What the Snakefile does before any job starts."""
+"""What the Snakefile does before any job starts.
+
+No public interface tells which config files were given, or which process this is. The Snakefile's `workflow`
+does, so pyproject.toml bounds Snakemake's minor version.
+"""
 
 import math
 import os
@@ -12,7 +16,7 @@ from typing import Any
 
 from pamacro.config.resolve import Config, resolve
 from pamacro.errors import InputError
-from pamacro.pipeline import console, folder
+from pamacro.pipeline import folder
 from pamacro.pipeline.plan import Plan
 
 
@@ -25,7 +29,7 @@ def plain_errors() -> Iterator[None]:
 
 
 def begin(workflow: Any) -> Config:
-    """Claim the folder and resolve the config, whose relative paths start at its file.
+    """Resolve the config, whose relative paths start at its file.
 
     A cluster job parses the Snakefile again. It takes the run's config, since the file may have been edited.
     """
@@ -37,23 +41,20 @@ def begin(workflow: Any) -> Config:
     if not folder.RECORDS_BEGAN.exists():
         folder.STATE.mkdir(exist_ok=True)
         folder.RECORDS_BEGAN.touch()
-    if not workflow.output_settings.dryrun:
-        folder.claim()
-        folder.RUN_CONFIG.write_bytes(pickle.dumps(config))
-        if not workflow.output_settings.verbose:
-            console.shorten()
     return config
 
 
-def limit_memory(workflow: Any, plans: Iterable[Plan]) -> None:
-    """Refuse a study that cannot fit, and keep the jobs that run together here within the memory."""
+def memory_limit_mb(config: Config, local: bool = True) -> float:
     here = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 1e9
-    limit_mb = 1000 * workflow.config["jobs"].get("max_memory_gb", here if workflow.local_exec else math.inf)
+    return 1000 * config["jobs"].get("max_memory_gb", here if local else math.inf)
+
+
+def start(config: Config, plans: Iterable[Plan], local: bool) -> None:
+    """Refuse a study that cannot fit, and claim the folder. Only a run with jobs to do gets here."""
     for plan in plans:
-        plan.require_memory(limit_mb)
-    if workflow.local_exec and "mem_mb" not in workflow.scheduler.global_resources:  # else from --resources
-        workflow.register_resource("mem_mb", int(limit_mb))
-        workflow.scheduler.global_resources["mem_mb"] = int(limit_mb)
+        plan.require_memory(memory_limit_mb(config, local))
+    folder.claim()
+    folder.RUN_CONFIG.write_bytes(pickle.dumps(config))
 
 
 def _name_python_plainly() -> None:

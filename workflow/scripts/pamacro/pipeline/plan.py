@@ -75,13 +75,9 @@ class Plan:
 
     def _count(self, axis: str, automatic: float) -> int:
         asked = self.config["jobs"][axis]
-        return (
-            asked
-            if isinstance(asked, int)
-            else len(self.splits)
-            if asked == "each"
-            else max(2, math.ceil(automatic))
-        )
+        if asked == "each":
+            return len(self.splits)
+        return asked if isinstance(asked, int) else max(2, math.ceil(automatic))
 
     @cached_property
     def packs(self) -> dict[str, list[tuple[str, int]]]:

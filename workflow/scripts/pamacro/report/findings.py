@@ -4,21 +4,15 @@ from typing import Any
 
 import pandas as pd
 
-from pamacro.evaluation.comparison import ALPHA, MEAN_OF_SCORES
-from pamacro.report.figures.source import LEVELS, METHODS, Source, p_text, signed
+from pamacro.methods.registry import METHODS
+from pamacro.report.figures.source import LABELS, LEVELS, Source, heading, p_text, signed
+from pamacro.results import ALPHA, MEAN_OF_SCORES
 
 Line = tuple[str, str]  # a plain sentence, and the figures behind it
 Point = tuple[str, list[Line]]  # under a heading
 NAMED = 6
-HEADINGS = {
-    "snp": "Loci",
-    "protein": "Proteins",
-    "imaging": "Imaging",
-    "gxe": "Interactions",
-    "pair": "SNP–protein pairs",
-}
-PAPERS_BASELINES = ("smcca", "adasmcca", "relpmdcca")
-RIVALS = METHODS | {
+PAPERS_BASELINES = [name for name, method in METHODS.items() if method.standing == "paper's baseline"]
+RIVALS = LABELS | {
     "covariates_only": "guessing from any covariates alone",
     "majority_class": "always naming the commonest class",
 }
@@ -60,7 +54,7 @@ def _prediction(source: Source, metric: str, label: str) -> list[Line]:
     ours = rows[rows["method"] == method]
     lines = [
         (
-            f"In held-out subjects, {METHODS[method]} predicts {what} with {label} = {signed(own['mean'])}.",
+            f"In held-out subjects, {LABELS[method]} predicts {what} with {label} = {signed(own['mean'])}.",
             f"95% CI {signed(low)} to {signed(high)}." if pd.notna(low) else "",
         ),
         _versus(ours[ours["baseline"] == "covariates_only"].iloc[0]),
@@ -85,7 +79,7 @@ def _biomarkers(source: Source) -> list[Point]:
             names = [" × ".join(pair.dropna()) for _, pair in passing[["feature", "exposure"]].iterrows()]
         caution = " A pair need not bear on the outcomes." * (row.view == "pair")
         leading = f"Strongest first: {_listed(names)}.{caution}" if names else ""
-        points.append((HEADINGS[row.view], [(row.verdict, leading)]))
+        points.append((heading(row.view), [(row.verdict, leading)]))
     return points
 
 
@@ -112,7 +106,7 @@ def findings(source: Source) -> list[Point]:
         points.append(("Scores", _prediction(source, "r", "r")))
     if len(majority := source.rows("comparison", metric="accuracy", baseline="majority_class")):
         row = majority.iloc[0]
-        accuracy = _versus(row, f"In accuracy, {METHODS[row['method']]} ({row['method_mean']:.2f})")
+        accuracy = _versus(row, f"In accuracy, {LABELS[row['method']]} ({row['method_mean']:.2f})")
         points.append(("Diagnosis", [*_prediction(source, "auc", "AUC"), accuracy]))
     points += _biomarkers(source)
     if "ablation" in source.tables:
@@ -130,7 +124,7 @@ def trust(source: Source) -> list[tuple[bool, str]]:
     )
     points = [(False, internal), (False, OPTIMISM)]
     if len(stopped):
-        methods = ", ".join(METHODS[method] for method in stopped["method"].unique())
+        methods = ", ".join(LABELS[method] for method in stopped["method"].unique())
         points.append((True, f"{len(stopped)} of {len(fits)} fits did not converge ({methods})."))
     else:
         points.append((False, f"All {len(fits)} fits converged."))

@@ -7,20 +7,27 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
 from pamacro.report import tables
-from pamacro.report.figures.source import METHODS, Source
+from pamacro.report.figures.source import LABELS, Source
 from pamacro.report.findings import findings, trust
 from pamacro.report.provenance import folders, public_config, versions
 
 SHRINK = 0.75  # of the figures' 300 dots per inch, which keeps the page small enough to mail
 DOTS_PER_PIXEL = 1.9
+TEMPLATES = Environment(
+    loader=PackageLoader("pamacro", "report"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
 
 
-def _embedded(png: Path) -> dict[str, Any]:
-    with Image.open(png) as image:
+def _embedded(png: bytes) -> dict[str, Any]:
+    with Image.open(io.BytesIO(png)) as image:
         small = image.convert("RGB").resize(
             [round(SHRINK * side) for side in image.size], Image.Resampling.BOX
         )
@@ -43,10 +50,10 @@ def _without_folders(source: Source, config: dict[str, Any]) -> Source:
     return Source(source.tables | changed)
 
 
-def render(studies: dict[str, tuple[Source, Path]], config: dict[str, Any]) -> str:
-    """`studies` holds each entry's tables and its folder of figures."""
+def render(studies: dict[str, tuple[Source, dict[str, bytes]]], config: dict[str, Any]) -> str:
+    """`studies` holds each entry's tables and its figures as PNG, by name."""
     entries = []
-    for name, (source, folder) in studies.items():
+    for name, (source, pictures) in studies.items():
         source = _without_folders(source, config)
         drawn = source.rows("captions", status="drawn").to_dict("records")
         entries.append(
@@ -56,18 +63,17 @@ def render(studies: dict[str, tuple[Source, Path]], config: dict[str, Any]) -> s
                 "trust": trust(source),
                 "cohort": tables.cohort(source),
                 "checks": tables.checks(source),
-                "figures": [row | _embedded(folder / f"{row['figure']}.png") for row in drawn],
+                "figures": [row | _embedded(pictures[row["figure"]]) for row in drawn],
                 "skipped": source.rows("captions", status="skipped").to_dict("records"),
                 "performance": tables.performance(source),
                 "tables": tables.excerpts(source),
             }
         )
     inputs = pd.concat(source.tables["inputs"] for source, _ in studies.values()).drop_duplicates()
-    template = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    return template.from_string(Path(__file__).with_suffix(".html").read_text(encoding="utf-8")).render(
+    return TEMPLATES.get_template("page.html").render(
         entries=entries,
         config=config,
-        methods=[METHODS[method] for method in config["methods"]],
+        methods=[LABELS[method] for method in config["methods"]],
         config_text=public_config(config),
         versions=versions(),
         inputs=tables.Shown.of("Input files", inputs),

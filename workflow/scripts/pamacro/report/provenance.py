@@ -17,6 +17,7 @@ PACKAGES = (
     "scipy",
     "pandas",
     "scikit-learn",
+    "statsmodels",
     "matplotlib",
     "seaborn",
 )

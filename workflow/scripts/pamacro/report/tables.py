@@ -5,55 +5,33 @@ from typing import Any
 
 import pandas as pd
 
-from pamacro.report.figures.source import METHODS, METRICS, Source, in_order, signed
+from pamacro.report.figures.source import LABELS, METRICS, Source, in_order, signed
 
 ROWS = 30
-# File, title, the columns shown, and the column within whose values the first rows are taken.
-EXCERPTS = (
-    (
-        "comparison",
-        "Tests between methods",
-        "method baseline target metric difference ci_low ci_high p_paired p_corrected better",
-        "",
-    ),
-    ("ablation", "Ablation", "row metric mean sd versus difference ci_low ci_high p_corrected note", ""),
-    (
-        "biomarkers",
-        "Biomarkers",
-        "view rank feature exposure weight loading stability q_value evidence",
-        "view",
-    ),
-    ("loci", "Loci", "view locus exposure chromosome position snps genes stability q_value evidence", "view"),
-    (
-        "snp_protein_pairs",
-        "SNP–protein pairs",
-        "snp protein correlation q_value stability snp_disease_q evidence",
-        "",
-    ),
-    (
-        "term_tests",
-        "Held-out tests of the model's terms",
-        "term part subjects correlation p_value verdict",
-        "",
-    ),
-    ("ancestry", "Ancestry", "check value p_value verdict", ""),
-    (
-        "anova",
-        "ANOVA against diagnosis",
-        "view feature n f partial_eta_squared p_value q_value p_bonferroni after_selection",
-        "view",
-    ),
-    (
-        "mediation",
-        "Mediation",
-        "snp mediator outcome outcome_class indirect indirect_low indirect_high indirect_q total",
-        "",
-    ),
-    ("phewas", "PheWAS", "snp trait category minus_log10_p significant source", "snp"),
-    ("genes", "Genes near the top SNPs", "snp gene distance build evidence", ""),
-    ("enrichment", "Enrichment", "view gene_set description overlap set_size loci p_value q_value", "view"),
-    ("followup_status", "What each follow-up analysis did", "analysis source feature status reason", ""),
-)
+TITLES = {
+    "comparison": "Tests between methods",
+    "snp_protein_pairs": "SNP–protein pairs",
+    "term_tests": "Held-out tests of the model's terms",
+    "anova": "ANOVA against diagnosis",
+    "phewas": "PheWAS",
+    "genes": "Genes near the top SNPs",
+    "followup_status": "What each follow-up analysis did",
+}
+EXCERPTS = {  # the columns shown
+    "comparison": "method baseline target metric difference ci_low ci_high p_paired p_corrected better",
+    "ablation": "row metric mean sd versus difference ci_low ci_high p_corrected note",
+    "biomarkers": "view rank feature exposure weight loading stability q_value evidence",
+    "loci": "view locus exposure chromosome position snps genes stability q_value evidence",
+    "snp_protein_pairs": "snp protein correlation q_value stability snp_disease_q evidence",
+    "term_tests": "term part subjects correlation p_value verdict",
+    "ancestry": "check value p_value verdict",
+    "anova": "view feature n f partial_eta_squared p_value q_value p_bonferroni after_selection",
+    "mediation": "snp mediator outcome outcome_class indirect indirect_low indirect_high indirect_q total",
+    "phewas": "snp trait category minus_log10_p significant source",
+    "genes": "snp gene distance build evidence",
+    "enrichment": "view gene_set description overlap set_size loci p_value q_value",
+    "followup_status": "analysis source feature status reason",
+}
 WHOLE = ("comparison", "ablation", "term_tests", "followup_status")
 
 
@@ -113,13 +91,13 @@ def performance(source: Source) -> Shown:
     )
     order = pd.MultiIndex.from_frame(table[["target", "metric"]].drop_duplicates())
     wide = table.pivot(index=["target", "metric"], columns="method", values="cell")
-    wide = wide.loc[order, in_order(table["method"])].rename(columns=METHODS).reset_index()
+    wide = wide.loc[order, in_order(table["method"])].rename(columns=LABELS).reset_index()
     return Shown.of("Held-out performance", wide, "Mean ± SD over the outer folds. From summary.tsv.")
 
 
 def excerpts(source: Source) -> list[Shown]:
     shown = []
-    for name, title, columns, within in EXCERPTS:
+    for name, columns in EXCERPTS.items():
         if name not in source.tables:
             continue
         table = rows = source.tables[name]
@@ -127,10 +105,11 @@ def excerpts(source: Source) -> list[Shown]:
             headline = table.drop_duplicates("metric")[["target", "metric"]]
             rows = table.merge(headline[headline["metric"].isin(["r", "accuracy", "auc", "log_loss"])])
         if name not in WHOLE:
+            within = "snp" if name == "phewas" else "view" if "view" in table else None
             rows = table.groupby(within, sort=False).head(10).head(2 * ROWS) if within else table.head(ROWS)
         note = f"{len(rows):,} of the {len(table):,} rows of {name}.tsv."
         if table.empty:
             status = source.rows("followup_status", analysis=name)
             note = " ".join([f"{name}.tsv has no rows.", *status["reason"].unique()[:3]])
-        shown.append(Shown.of(title, rows[columns.split()], note))
+        shown.append(Shown.of(TITLES.get(name, name.capitalize()), rows[columns.split()], note))
     return shown

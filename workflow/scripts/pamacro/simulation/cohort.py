@@ -10,21 +10,13 @@ from pamacro.data.genotypes import Genotypes
 from pamacro.data.preprocessing import Scaler
 from pamacro.errors import InputError
 from pamacro.features import Array, Table, Variants
-from pamacro.io.references.atlas_names import aal_regions, desikan_regions
+from pamacro.io.atlases import aal_regions, desikan_regions
 from pamacro.simulation.files import CLASSES, SCORES
 from pamacro.simulation.genome import simulate_genome
 from pamacro.simulation.recipe import Recipe
 
-PREVALENCES = (
-    0.4,
-    None,
-    0.3,
-    0.05,
-    None,
-    0.5,
-    0.15,
-    None,
-)  # exposures cycle through these; None is continuous
+# Exposures cycle through these; None is continuous.
+PREVALENCES = (0.4, None, 0.3, 0.05, None, 0.5, 0.15, None)
 SUBCORTICAL = ("Thalamus", "Caudate", "Putamen", "Pallidum", "Hippocampus", "Amygdala", "Accumbens-area")
 DECOY_PROTEINS = 15
 
@@ -66,11 +58,9 @@ def simulate(
         recipe.subjects + recipe.unlabelled, recipe.snps, recipe.chromosomes, rng
     )
     n, labelled = len(genotypes.rows), recipe.subjects
-    loci, pairs, causal = (
-        len(recipe.locus_effects),
-        len(recipe.interaction_effects),
-        len(recipe.protein_effects),
-    )
+    loci = len(recipe.locus_effects)
+    pairs = len(recipe.interaction_effects)
+    causal = len(recipe.protein_effects)
     if (
         labelled > n
         or recipe.proteins <= causal
@@ -116,10 +106,8 @@ def simulate(
     bounds = np.cumsum(list(CLASSES.values())) / sum(CLASSES.values())
     diagnosis = np.array(list(CLASSES))[np.searchsorted(bounds, (rank + 0.5) / labelled)]
 
-    protein_names, exposure_names = (
-        numbered("protein", recipe.proteins),
-        numbered("exposure", recipe.exposures),
-    )
+    protein_names = numbered("protein", recipe.proteins)
+    exposure_names = numbered("exposure", recipe.exposures)
     truth = [
         *_record("snp", variants.id, snps[:loci], recipe.locus_effects),
         *_record("snp", variants.id, snps[-1:], [recipe.decoy_pqtl], role="decoy_pqtl"),
@@ -145,7 +133,7 @@ def simulate(
     known = everyone.take(np.arange(labelled))
     cohort = Cohort(
         known.genotypes,
-        known.proteins,
+        known.views["protein"],
         imaging["vbm"],
         Table(environment[:labelled], exposure_names),
         Table(np.column_stack(scores), tuple(SCORES)),

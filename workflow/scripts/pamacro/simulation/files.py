@@ -4,7 +4,10 @@ from typing import Any
 
 FOLDER = "results/simulated"
 ENTRIES = ("vbm", "freesurfer")
-TABLES = (*ENTRIES, "proteins", "environment", "clinical", "truth")
+FILES = {end: f"{FOLDER}/genotypes.{end}" for end in ("bed", "bim", "fam")}
+FILES |= {
+    table: f"{FOLDER}/{table}.tsv" for table in (*ENTRIES, "proteins", "environment", "clinical", "truth")
+}
 CLASSES = {"HC": 42, "MCI": 137, "AD": 65}
 SCORES = {"ADAS": (18.0, 7.0), "MMSE": (26.5, -2.2), "RAVLT": (32.0, -9.0)}  # mean, and slope on severity
 
@@ -14,8 +17,8 @@ def simulated_inputs(config: dict[str, Any]) -> dict[str, Any]:
     return {
         "data": {
             "genotypes": f"{FOLDER}/genotypes",
-            "imaging": {entry: f"{FOLDER}/{entry}.tsv" for entry in config["simulation"]["imaging"]},
-            **{table: f"{FOLDER}/{table}.tsv" for table in ("proteins", "environment", "clinical")},
+            "imaging": {entry: FILES[entry] for entry in config["simulation"]["imaging"]},
+            **{table: FILES[table] for table in ("proteins", "environment", "clinical")},
         },
         "diagnosis": "diagnosis",
         "classes": list(CLASSES),

@@ -1,14 +1,14 @@
 """Reference files for a simulated genome, in the real files' layouts. Every name in them is invented."""
 
+import io
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from pamacro.features import Array
 
-GENE_SPACING = 25_000
+GENE_SPACING = LINKED_BASES = 25_000
 DISEASE = "Simulated disease"
 TRAIT_GROUPS = 6
 TISSUES = [f"Simulated {kind} {number}" for kind in ("brain tissue", "organ") for number in range(1, 7)]
@@ -61,17 +61,17 @@ def catalog(snps: pd.DataFrame, linked: Array, rng: np.random.Generator) -> pd.D
     )  # fmt: skip
 
 
-def write_gtex(genes: Array, causal: Array, rng: np.random.Generator, path: Path) -> None:
+def gtex(genes: Array, causal: Array, rng: np.random.Generator) -> str:
     """The disease's genes are expressed more in the brain."""
     levels = rng.normal(2, 1, (len(genes), 1)) + rng.normal(0, 0.6, (len(genes), len(TISSUES)))
     levels += 1.5 * np.outer(causal, ["brain" in tissue for tissue in TISSUES])
     table = pd.DataFrame(np.exp(levels).round(2), columns=TISSUES)
     table.insert(0, "Name", [f"{gene}.1" for gene in genes])
     table.insert(1, "Description", genes)
-    path.write_text(f"#1.2\n{len(genes)}\t{len(TISSUES)}\n{table.to_csv(sep=chr(9), index=False)}")
+    return f"#1.2\n{len(genes)}\t{len(TISSUES)}\n{table.to_csv(sep=chr(9), index=False)}"
 
 
-def write_brainspan(genes: Array, rng: np.random.Generator, path: Path) -> None:
+def brainspan(genes: Array, rng: np.random.Generator) -> bytes:
     """Each gene's expression drifts with age."""
     drift = rng.normal(0, 0.3, (len(genes), len(AGES))).cumsum(axis=1) + rng.normal(2, 1, (len(genes), 1))
     levels = np.repeat(drift, DONORS, axis=1) + rng.normal(0, 0.2, (len(genes), len(AGES) * DONORS))
@@ -83,17 +83,36 @@ def write_brainspan(genes: Array, rng: np.random.Generator, path: Path) -> None:
             index_label="column_num"
         ),
     }
-    with zipfile.ZipFile(path, "w") as archive:
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
         for name, text in files.items():
             archive.writestr(zipfile.ZipInfo(name), text)  # undated, so that the bytes are reproducible
+    return content.getvalue()
 
 
-def write_gene_sets(genes: Array, causal: Array, rng: np.random.Generator, path: Path) -> None:
+def gene_sets(genes: Array, causal: Array, rng: np.random.Generator) -> str:
     """Random sets, and one that also holds the disease's genes."""
     sets = {
         f"Simulated condition {n}": rng.permutation(genes)[: rng.integers(10, 120)] for n in range(1, 101)
     }
     sets[DISEASE] = np.union1d(genes[causal], rng.permutation(genes)[:20])
-    path.write_text(
-        "".join("\t".join([name, "simulated", *members]) + "\n" for name, members in sets.items())
-    )
+    return "".join("\t".join([name, "simulated", *members]) + "\n" for name, members in sets.items())
+
+
+def reference_files(snps: pd.DataFrame, loci: pd.DataFrame, seed: int) -> dict[str, str | bytes]:
+    """The content of each file, from the rows of a .bim and those among them that bear on the disease."""
+
+    def linked(chromosome: pd.Series, position: pd.Series) -> Array:
+        same = chromosome.to_numpy()[:, None] == loci["chromosome"].to_numpy()
+        near = abs(position.to_numpy()[:, None] - loci["position"].to_numpy()) < LINKED_BASES
+        return (same & near).any(axis=1)
+
+    listed = gene_list(snps, rng := np.random.default_rng(seed))
+    traits = catalog(snps, linked(snps["chromosome"], snps["position"]), rng)
+    names, causal = listed["gene"].to_numpy(str), linked(listed["chromosome"], listed["start"])
+    return {
+        "genes": listed.to_csv(sep=" ", header=False, index=False),
+        "gwas_catalog": traits.to_csv(sep="\t", index=False),
+        "gtex": gtex(names, causal, rng),
+        "brainspan": brainspan(names, rng),
+        "gene_sets": gene_sets(names, causal, rng),
+    }

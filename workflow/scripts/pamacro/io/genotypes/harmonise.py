@@ -5,9 +5,9 @@ import pandas as pd
 
 from pamacro.data.genotypes import Genotypes, StandardSnps
 from pamacro.data.preprocessing import inverse_sd
-from pamacro.errors import InputError
+from pamacro.errors import InputError, examples
 from pamacro.features import Array, Variants
-from pamacro.io.notes import Notes, examples
+from pamacro.io.notes import Notes
 
 COMPLEMENT = {"A": "T", "C": "G", "G": "C", "T": "A"}
 UNSEEN = ("0", ".")  # PLINK's name for an allele that nobody in the file carries

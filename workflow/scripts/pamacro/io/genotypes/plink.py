@@ -2,7 +2,6 @@
 
 import csv
 import hashlib
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,21 +13,12 @@ import pandas as pd
 from pamacro.config.resolve import find_filesets
 from pamacro.data import packed
 from pamacro.data.genotypes import Genotypes, tiles
-from pamacro.errors import InputError
-from pamacro.features import Array, Variants
-from pamacro.io.notes import examples
+from pamacro.errors import InputError, examples
+from pamacro.features import Array, Variants, chromosome_name
 from pamacro.io.tables.rows import rewrite_ids
 
 MAGIC = b"\x6c\x1b\x01"
-HUMAN_CODES = {"23": "X", "24": "Y", "25": "XY", "26": "MT"}
-SPELLINGS = {"M": "MT", "PAR1": "XY", "PAR2": "XY", "": "0"}
 ID_WIDTH, ALLELE_WIDTH = 48, 16  # arrays of text are as wide as their longest entry, so indels are cut
-
-
-def chromosome_name(spelling: str, human: bool = True) -> str:
-    """`chr01` is 1, and `chrx` is X, as is 23 in humans."""
-    name = re.sub(r"^(CHR(OM(OSOME)?)?_?)?0*", "", spelling.upper())
-    return (SPELLINGS | HUMAN_CODES if human else SPELLINGS).get(name, name)
 
 
 def shorten(texts: pd.Series, width: int) -> Array:

@@ -10,10 +10,10 @@ import pandas as pd
 
 from pamacro.data.cohort import Cohort
 from pamacro.data.snp_filters import SnpFilters
-from pamacro.errors import InputError
-from pamacro.features import Array, Variants
-from pamacro.io.genotypes.plink import ID_WIDTH, chromosome_name, shorten
-from pamacro.io.notes import Notes, examples
+from pamacro.errors import InputError, examples
+from pamacro.features import Array, Variants, chromosome_name
+from pamacro.io.genotypes.plink import ID_WIDTH, shorten
+from pamacro.io.notes import Notes
 from pamacro.io.tables.cells import read_text
 
 NOT_AUTOSOMES = ("X", "Y", "XY", "MT")

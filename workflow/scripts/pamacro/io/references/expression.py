@@ -79,10 +79,8 @@ def read_brainspan(path: Path, genes: Collection[str]) -> pd.DataFrame:
     wanted = {gene.upper(): gene for gene in genes}
     ages = [row["age"] for row in _metadata(path, "columns_metadata.csv", "age")]
     weeks = {age: _weeks(age, path) for age in ages}
-    described, matrix = (
-        _metadata(path, "rows_metadata.csv", "gene_symbol"),
-        lines(path, "expression_matrix.csv"),
-    )
+    described = _metadata(path, "rows_metadata.csv", "gene_symbol")
+    matrix = lines(path, "expression_matrix.csv")
     found = []
     for row in described:
         number, line = next(matrix, (0, ""))

@@ -1,75 +1,16 @@
-"""Gene coordinates, and the genes near a place on the genome."""
+"""Lists of gene coordinates, and gene sets in GMT format."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
+from pamacro.data.genes import Genes, GeneSets
 from pamacro.errors import InputError
-from pamacro.features import Array, Variants
-from pamacro.io.genotypes.plink import chromosome_name
+from pamacro.features import chromosome_name
 from pamacro.io.references.text import lines
 
 POSITION = re.compile(r"\d+(\.0+)?|\d(\.\d+)?[eE]\+?\d\d?")  # R writes 100000 as 1e+05
-# APOE's start on chromosome 19. Builds put it 500 kb or more apart, so it tells them apart.
-APOE_START = {"hg18": 50_100_878, "hg19": 45_409_038, "hg38": 44_905_754}
-BUILD_ALIASES = {"ncbi36": "hg18", "grch37": "hg19", "grch38": "hg38"}
-NEAR_APOE = ("APOE", "ENSG00000130203", "rs429358", "rs7412", "rs4420638", "rs2075650", "rs405509")
-
-
-@dataclass(frozen=True)
-class Genes:
-    table: pd.DataFrame  # chromosome, start, end, gene; a gene may have several rows
-
-    def covers(self, chromosome: str) -> bool:
-        return bool((self.table["chromosome"] == chromosome_name(chromosome)).any())
-
-    def near(
-        self, chromosome: str, start: int, end: int, window: int, centre: int | None = None
-    ) -> pd.DataFrame:
-        """Genes within `window` bases of an interval, by distance from `centre`, or from its start."""
-        centre = start if centre is None else centre
-        genes = self.table
-        close = genes[
-            (genes["end"].to_numpy() >= start - window) & (genes["start"].to_numpy() <= end + window)
-        ]
-        close = close[close["chromosome"] == chromosome_name(chromosome)]
-        distance = np.maximum(np.maximum(close["start"] - centre, centre - close["end"]), 0)
-        found = close[["gene", "start", "end"]].assign(distance=distance)
-        return found.sort_values(["distance", "gene"]).drop_duplicates("gene", ignore_index=True)
-
-    def near_any(self, chromosomes: Array, positions: Array, window: int) -> set[str]:
-        """The genes within `window` bases of at least one of many SNPs."""
-        found: set[str] = set()
-        for chromosome, places in pd.Series(positions).groupby(chromosomes):
-            genes, ordered = (
-                self.table[self.table["chromosome"] == chromosome_name(chromosome)],
-                np.sort(places),
-            )
-            first = np.searchsorted(ordered, genes["start"] - window)
-            found.update(genes["gene"][np.searchsorted(ordered, genes["end"] + window, "right") > first])
-        return found
-
-    def check_build(self, variants: Variants, build: str) -> None:
-        """Refuses a gene list or genotypes that put the APOE locus where another human build has it."""
-        stated = BUILD_ALIASES.get(build.lower(), build.lower())
-        genes, snps = self.table[self.table["gene"].isin(NEAR_APOE)], np.isin(variants.id, NEAR_APOE)
-        landmarks = [
-            *(("gene list", *place) for place in zip(genes["gene"], genes["start"], strict=True)),
-            *(
-                ("genotypes", *place)
-                for place in zip(variants.id[snps], variants.position[snps], strict=True)
-            ),
-        ]
-        for source, name, position in landmarks if stated in APOE_START else ():
-            for actual, start in APOE_START.items():
-                if actual != stated and abs(position - start) < 100_000:
-                    raise InputError(
-                        f"references.build is {build}, but {name} lies at {position} in the {source}, as in "
-                        f"{actual}. State the genotypes' build, and give a gene list of that build"
-                    )
 
 
 def read_genes(path: Path) -> Genes:
@@ -90,3 +31,19 @@ def read_genes(path: Path) -> Genes:
     if not rows:
         raise InputError(f"{path} lists no genes; expected rows of chromosome, start, end and gene name")
     return Genes(pd.DataFrame(rows, columns=["chromosome", "start", "end", "gene"]))
+
+
+def read_gene_sets(path: Path) -> GeneSets:
+    """Symbols are put in upper case, as Enrichr has them, and lose a weight such as `,1.0`."""
+    sets: GeneSets = {}
+    for number, line in lines(path):
+        if line.count("\t") < 1:
+            raise InputError(
+                f"{path}, line {number}: expected a name, a description and genes separated by tabs (GMT), "
+                f"but found {line[:80]!r}"
+            )
+        name, description, *members = (field.strip().strip('"') for field in line.split("\t"))
+        sets.setdefault((name, description), set()).update(m.partition(",")[0].upper() for m in members if m)
+    if not any(sets.values()):
+        raise InputError(f"{path} holds no gene set; expected rows of a name, a description and genes (GMT)")
+    return sets

@@ -3,10 +3,11 @@
 import math
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from pamacro.errors import InputError
+from pamacro.followup.phewas import Association
 from pamacro.io.references.text import lines
 from pamacro.io.tables.cells import read_cells
 from pamacro.io.tables.columns import find_column
@@ -15,18 +16,6 @@ from pamacro.io.tables.numbers import to_numbers
 CATALOG_COLUMNS = ("SNPS", "DISEASE/TRAIT", "PVALUE_MLOG")
 SNP_SEPARATOR = re.compile(r"\s*[;,]\s*|\s+x\s+")  # of haplotypes and interactions
 SMALLEST_P = 1e-300  # stands for an export's 0
-
-
-@dataclass(frozen=True)
-class Association:
-    trait: str
-    minus_log10_p: float | None  # the Catalog gives a few only in words, in the context
-    category: str = ""
-    context: str = ""
-    effect_allele: str = ""
-    effect: str = ""
-    study: str = ""
-    pubmed_id: str = ""
 
 
 def distinct(associations: Iterable[Association]) -> list[Association]:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from pamacro.errors import InputError
-from pamacro.io.notes import Notes, examples
+from pamacro.errors import InputError, examples
+from pamacro.io.notes import Notes
 from pamacro.io.tables.numbers import keys
 
 

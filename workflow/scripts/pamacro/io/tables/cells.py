@@ -15,8 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from python_calamine import CalamineError
 
-from pamacro.config.schema import nearest
-from pamacro.errors import InputError
+from pamacro.errors import InputError, nearest
 
 Row = tuple[int, list[str]]  # a line number and its cells
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")

@@ -5,8 +5,7 @@ from fnmatch import fnmatchcase
 
 import pandas as pd
 
-from pamacro.config.schema import nearest
-from pamacro.errors import InputError
+from pamacro.errors import InputError, nearest
 
 
 def match_column(columns: Iterable[str], name: str) -> str | None:

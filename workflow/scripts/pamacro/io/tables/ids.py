@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from pamacro.errors import InputError
-from pamacro.io.notes import examples
+from pamacro.errors import InputError, examples
 
 
 def _loose(subject: str) -> str:

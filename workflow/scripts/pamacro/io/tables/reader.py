@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pamacro.errors import InputError
+from pamacro.errors import InputError, examples
 from pamacro.features import Array
-from pamacro.io.notes import Notes, examples
+from pamacro.io.notes import Notes
 from pamacro.io.tables.cells import read_cells
 from pamacro.io.tables.columns import find_column, match_column, select
 from pamacro.io.tables.formulas import evaluate

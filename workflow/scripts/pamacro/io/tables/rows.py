@@ -6,9 +6,8 @@ from unicodedata import normalize
 
 import pandas as pd
 
-from pamacro.config.schema import nearest
-from pamacro.errors import InputError
-from pamacro.io.notes import Notes, examples
+from pamacro.errors import InputError, examples, nearest
+from pamacro.io.notes import Notes
 from pamacro.io.tables import layouts
 from pamacro.io.tables.columns import find_column
 from pamacro.io.tables.numbers import key, keys, missing_keys, to_numbers

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from pamacro.data.preprocessing import inverse_sd
+from pamacro.data.preprocessing import inverse_sd, noise_level
 from pamacro.features import Array
 
 TOLERANCE = 1e-3  # on the relative change of every view's score in one pass
@@ -80,7 +80,7 @@ def bounds_at(density: Array, features: int, subjects: int) -> Array:
 
 def penalties_at(density: Array, features: int, subjects: int) -> Array:
     """From 1.5 down to 0.15 times the noise level √(2 log p / n)."""
-    return 1.5 * 0.1**density * np.sqrt(2 * np.log(max(features, 2)) / subjects)
+    return 1.5 * 0.1**density * noise_level(features, subjects)
 
 
 @dataclass(frozen=True)

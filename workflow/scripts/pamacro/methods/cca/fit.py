@@ -8,21 +8,13 @@ import numpy as np
 from pamacro.data.cohort import Study
 from pamacro.data.folds import Fold
 from pamacro.data.preprocessing import Design, Training, inverse_sd, principal_axes, residualise
+from pamacro.data.views import EXPOSURES, IMAGING
 from pamacro.features import Array
+from pamacro.methods import nested
 from pamacro.methods.cca.canonical import ADASMCCA, RELPMDCCA, SMCCA, Variant, ascend
-from pamacro.methods.fitted import Fitted
-from pamacro.methods.nested import (
-    compact,
-    inner_splits,
-    nonzero_weights,
-    screen_snps,
-    tuning_rows,
-    view_columns,
-)
+from pamacro.methods.fitted import Fitted, LinearPredictor
 from pamacro.methods.outcome_models import fit_outcomes
-from pamacro.methods.predictor import LinearPredictor, outcome_losses
 
-VIEWS = ("snp", "protein", "imaging")
 SCREENED_SNPS = 2000
 # The objectives have many local maxima, so tuning also chooses the imaging weights to start from:
 # the leading principal component, as in PMA, or the covariances with severity.
@@ -40,20 +32,14 @@ class Components:
 
     def scores(self, design: Design) -> Array:
         """Points × subjects × views."""
-        views = view_columns(design, self.snps)
-        return np.stack([self.weights[view] @ views[view].T for view in VIEWS], axis=2)
-
-
-def latin_hypercube(points: int, seed: int) -> dict[str, Array]:
-    """Each view's density takes `points` evenly spread values, in an order of its own."""
-    rng = np.random.default_rng(seed)
-    return {view: (rng.permutation(points) + 0.5) / points for view in VIEWS}
+        views = nested.view_columns(design, self.snps)
+        return np.stack([self.weights[view] @ views[view].T for view in self.weights], axis=2)
 
 
 def find_components(
     variant: Variant, design: Design, densities: dict[str, Array], starts: Array, threads: int
 ) -> Components:
-    """`starts` indexes `STARTS` for each point.
+    """`densities` names the views that take part, and `starts` indexes `STARTS` for each point.
 
     Of a large genome, only the SNPs that covary most with the fits without SNPs take part.
     """
@@ -61,16 +47,18 @@ def find_components(
     axes *= inverse_sd((design.imaging @ axes).var(axis=0))
 
     def solve(snps: Array) -> Components:
-        columns = view_columns(design, snps)
+        columns = nested.view_columns(design, snps)
         views = {
             view: np.ascontiguousarray(
                 residualise(columns[view], design.basis).T if view == "snp" else columns[view].T
             )
-            for view in VIEWS
+            for view in densities
             if columns[view].size
         }
-        weights = {view: np.zeros((len(starts), columns[view].shape[1])) for view in VIEWS}
-        weights["imaging"] = axes.T[starts]
+        weights = {view: np.zeros((len(starts), columns[view].shape[1])) for view in densities}
+        weights |= {
+            view: own.T[starts] for view, own in nested.by_view(axes, design.of_role(IMAGING)).items()
+        }
         levels = {view: variant.levels(densities[view], len(views[view]), len(design)) for view in views}
         found, converged = ascend(
             variant, [*views.values()], [weights[view] for view in views], [*levels.values()]
@@ -79,41 +67,39 @@ def find_components(
 
     snps = np.flatnonzero(design.snps.scale)
     if len(snps) > SCREENED_SNPS:
-        snps = screen_snps(design, solve(snps[:0]).scores(design).sum(axis=2).T, SCREENED_SNPS, threads)
+        snps = nested.screen_snps(
+            design, solve(snps[:0]).scores(design).sum(axis=2).T, SCREENED_SNPS, threads
+        )
     return solve(snps)
 
 
 def _outcome_model(design: Design, scores: Array) -> Array:
-    """Coefficients of the covariates and then of the three scores."""
+    """Coefficients of the covariates and then of the views' scores."""
     scale = inverse_sd(residualise(scores, design.basis).var(axis=0))
     coefficients = fit_outcomes(design, scores * scale)
-    coefficients[-len(VIEWS) :] *= scale[:, None]
+    coefficients[-len(scale) :] *= scale[:, None]
     return coefficients
 
 
-def fit_cca(
-    variant: Variant, study: Study, fold: Fold, points: int = 20, seed: int = 1, threads: int = 1
-) -> Fitted:
+def fit_cca(variant: Variant, study: Study, fold: Fold, search: nested.Search) -> Fitted:
     """Choose the sparsity whose scores best predict the inner held-out outcomes, and refit."""
-    densities, starts, losses = (
-        latin_hypercube(points, seed),
-        np.arange(points) % len(STARTS),
-        np.zeros(points),
-    )
-    for inner, held_out in inner_splits(study, fold):
+    views = ["snp", *(name for name, view in study.cohort.views.items() if view.role != EXPOSURES)]
+    points, threads = len(search.grid), search.threads
+    densities = dict(zip(views, nested.latin_hypercube(points, len(views), search.seed), strict=True))
+    starts, losses = np.arange(points) % len(STARTS), np.zeros(points)
+    for inner, held_out in nested.inner_splits(study, fold):
         found = find_components(variant, inner.design, densities, starts, threads)
-        for point, (seen, unseen) in enumerate(
-            zip(found.scores(inner.design), found.scores(held_out), strict=True)
-        ):
-            outputs = np.hstack([held_out.basis, unseen]) @ _outcome_model(inner.design, seen)
-            losses[point] += sum(outcome_losses(outputs, held_out)) / len(fold.inner)
+        seen, unseen = found.scores(inner.design), found.scores(held_out)
+        for point in range(points):
+            outputs = np.hstack([held_out.basis, unseen[point]]) @ _outcome_model(inner.design, seen[point])
+            losses[point] += held_out.loss(outputs) / len(fold.inner)
 
     training, best = Training.of(study.training(fold.train)), int(np.argmin(losses))
     found = find_components(variant, training.design, densities, starts, threads)
     scores = found.scores(training.design)[best]
-    model = _outcome_model(training.design, scores)
+    covariates, slopes = np.split(_outcome_model(training.design, scores), [-len(views)])
     chosen = {view: weights[best][:, None] for view, weights in found.weights.items()}
-    coefficients = {view: chosen[view] * row for view, row in zip(VIEWS, model[-len(VIEWS) :], strict=True)}
+    coefficients = {view: chosen[view] * row for view, row in zip(views, slopes, strict=True)}
     # Flipping all views at once changes no objective: let the imaging score rise with severity.
     sign = np.copysign(1, scores[:, -1] @ training.design.severity)
     canonical = LinearPredictor({view: sign * weights for view, weights in chosen.items()}, found.snps)
@@ -124,10 +110,10 @@ def fit_cca(
     empty = [view for view in found.levels if not chosen[view].any()]
     return Fitted(
         training.preprocessing,
-        compact({"covariate": model[: -len(VIEWS)], **coefficients}, found.snps),
-        nonzero_weights(canonical, ["canonical"]),
+        nested.compact({"covariate": covariates, **coefficients}, found.snps),
+        nested.nonzero_weights(canonical, ["canonical"]),
         {"converged": bool(found.converged[best]), "empty_views": " ".join(empty), **grid[best]},
-        tuning_rows("outcomes", grid, losses),
+        nested.tuning_rows("outcomes", grid, losses),
     )
 
 

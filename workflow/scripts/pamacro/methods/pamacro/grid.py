@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from pamacro.methods.nested import latin_hypercube
 from pamacro.model.settings import Penalties
 
 SPREAD = {"snp": 1.3, "protein": 1.8, "imaging": 2.5, "gxe": 1.35}  # factor either side of the default
@@ -12,15 +13,11 @@ SPREAD = {"snp": 1.3, "protein": 1.8, "imaging": 2.5, "gxe": 1.35}  # factor eit
 
 def design(points: int = 20, seed: int = 1) -> list[Penalties]:
     """The default penalties, then a Latin hypercube round them on the log scale."""
-    rng, centre = np.random.default_rng(seed), Penalties()
-    levels = {
-        name: getattr(centre, name) * spread ** rng.permutation(np.linspace(-1, 1, points - 1))
-        for name, spread in SPREAD.items()
-    }
-    return [
-        centre,
-        *(Penalties.of({name: float(levels[name][k]) for name in SPREAD}) for k in range(points - 1)),
-    ]
+    centre, count = Penalties(), points - 1
+    steps = (latin_hypercube(count, len(SPREAD), seed) * count).astype(int)
+    factors = np.array([*SPREAD.values()]) ** np.linspace(-1, 1, count)[steps.T]
+    levels = factors * [getattr(centre, name) for name in SPREAD]
+    return [centre, *(Penalties.of(dict(zip(SPREAD, row, strict=True))) for row in levels.tolist())]
 
 
 def paper_sample(points: int, seed: int) -> list[Penalties]:

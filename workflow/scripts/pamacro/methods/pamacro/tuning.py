@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -11,11 +12,11 @@ from pamacro.data.folds import Fold, Split
 from pamacro.data.preprocessing import Design, Training
 from pamacro.features import Array
 from pamacro.methods.fitted import Fitted
+from pamacro.methods.nested import Search
 from pamacro.methods.pamacro.fit import fit_pamacro, predictor_of
-from pamacro.methods.predictor import outcome_losses
 from pamacro.model.blocks import Fit
 from pamacro.model.problem import PATHWAY, PQTL, Problem, term_loss
-from pamacro.model.settings import Penalties, Settings
+from pamacro.model.settings import Settings
 from pamacro.model.solver import solve
 
 # Inner fits are only compared, by losses whose sampling error is hundreds of times this residual.
@@ -43,18 +44,12 @@ class InnerFold:
 
     def judge(self, fits: Sequence[Fit]) -> Array:
         """Fits × (the two criteria's held-out losses, and 1 if the fit converged)."""
-        return np.array(
-            [
-                (
-                    sum(self._term_loss(fit, term) for term in self._projections),
-                    sum(
-                        outcome_losses(predictor_of(self.problem, fit).outputs(self.held_out), self.held_out)
-                    ),
-                    fit.status == "converged",
-                )
-                for fit in fits
-            ]
-        )
+        rows = []
+        for fit in fits:
+            pathogenesis = sum(self._term_loss(fit, term) for term in self._projections)
+            outcomes = self.held_out.loss(predictor_of(self.problem, fit).outputs(self.held_out))
+            rows.append((pathogenesis, outcomes, fit.status == "converged"))
+        return np.array(rows)
 
     @cached_property
     def _projections(self) -> dict[str, tuple[Array, Array]]:
@@ -65,7 +60,7 @@ class InnerFold:
         }:
             exposures = term == PATHWAY and self.settings.objective == "anchored"
             held, own = (
-                np.hstack([d.basis, d.environment][: 1 + exposures])
+                np.hstack([d.basis, d.exposures][: 1 + exposures])
                 for d in (self.held_out, self.problem.design)
             )
             projections[term] = held, np.linalg.pinv(own, rcond=1e-6)
@@ -88,17 +83,16 @@ class InnerFold:
         return term_loss(1.0, members)
 
 
-def refit(
-    study: Study, fold: Fold, grid: Sequence[Penalties], judged: Array, settings: Settings, threads: int = 1
-) -> Fitted:
+def refit(study: Study, fold: Fold, search: Search, judged: Array, **switches: Any) -> Fitted:
     """Fit the fold's training subjects at the penalties that `judged` (folds × points × 3) favours."""
+    grid, settings = search.grid, Settings(search.objective, trace=True, **switches)
     losses, converged = judged[:, :, :2].mean(axis=0), judged[:, :, 2].mean(axis=0)
     best = [int(np.lexsort((losses[:, k], -converged))[0]) for k in range(len(CRITERIA))]
     if not losses[:, 0].any():  # there are no pathogenesis terms
         best[0] = best[1]
     for_imaging = {name: value for name, value in asdict(grid[best[1]]).items() if name.startswith("imaging")}
     training, chosen = Training.of(study.training(fold.train)), replace(grid[best[0]], **for_imaging)
-    fitted = fit_pamacro(training, chosen, replace(settings, trace=True), threads)
+    fitted = fit_pamacro(training, chosen, settings, search.threads)
     rows = [
         {"point": point + 1, "criterion": criterion, "loss": losses[point, k], "chosen": point == best[k]}
         | {"converged_share": converged[point], **asdict(penalties)}
@@ -109,10 +103,8 @@ def refit(
     return replace(fitted, tuning=rows)
 
 
-def fit_tuned(
-    study: Study, fold: Fold, grid: Sequence[Penalties], settings: Settings, threads: int = 1
-) -> Fitted:
-    """Tune and refit in one process. The workflow's jobs reach the same result."""
-    inner_folds = (InnerFold(study, split, settings) for split in fold.inner)
-    judged = np.array([inner.judge(solve(inner.problem, grid, threads)) for inner in inner_folds])
-    return refit(study, fold, grid, judged, settings, threads)
+def fit_tuned(study: Study, fold: Fold, search: Search, **switches: Any) -> Fitted:
+    """Tune and refit in one process, to the result of the workflow's jobs. `switches` are `Settings`."""
+    inner_folds = (InnerFold(study, split, Settings(search.objective, **switches)) for split in fold.inner)
+    judged = [inner.judge(solve(inner.problem, search.grid, search.threads)) for inner in inner_folds]
+    return refit(study, fold, search, np.array(judged), **switches)

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from pamacro.data.preprocessing import Training, inverse_sd, residualise
+from pamacro.data.preprocessing import Training, factor_loadings, factor_scores, inverse_sd, residualise
 from pamacro.features import Array
+from pamacro.methods.fitted import LinearPredictor
 from pamacro.methods.nested import basis_on, by_view, compact
-from pamacro.methods.net_paths import linear_path, noise_level
+from pamacro.methods.net_paths import chance_covariance, linear_path
 from pamacro.methods.outcome_models import least_squares
 from pamacro.methods.pamacro.fit import fit_pamacro
 from pamacro.methods.plus.additive import DenseView, Part, SingleEffects, sample
 from pamacro.methods.plus.guide import Features, choose_features
-from pamacro.methods.predictor import LinearPredictor
 from pamacro.model.problem import PATHWAY
 from pamacro.model.settings import Settings
 
@@ -40,15 +40,6 @@ class Candidates:
         return compact(views, self.features.snps, self.features.pairs)
 
 
-def shared_factor(outcomes: Array, direction: Array) -> Array:
-    """The leading principal component, by least squares on the outcomes that a subject has."""
-    filled = np.nan_to_num(outcomes)
-    loadings = np.linalg.eigh(filled.T @ filled)[1][:, -1]
-    weight = np.isfinite(outcomes) @ loadings**2
-    factor = filled @ loadings / np.maximum(weight, 1e-9)
-    return np.where(weight > 1e-9, factor * np.copysign(inverse_sd(factor.var()), factor @ direction), np.nan)
-
-
 def _posterior_means(
     features: Features, columns: Array, targets: Array, freedom: int, rng: Generator, sweeps: int
 ) -> Array:
@@ -68,7 +59,7 @@ def _posterior_means(
 def _nets(features: Features, columns: Array, basis: Array, target: Array) -> tuple[Array, bool]:
     """Columns × levels: elastic nets on all views but the SNPs, and whether they converged."""
     at = np.concatenate([at for view, at in features.dense.items() if view != "snp"])
-    penalties = np.array(NET_LEVELS) * noise_level(target, len(at)) / NET_RATIO
+    penalties = np.array(NET_LEVELS) * chance_covariance(target, len(at)) / NET_RATIO
     path = list(linear_path(basis, columns[:, at], target, penalties, NET_RATIO))
     weights = np.zeros((columns.shape[1], len(path)))
     weights[at] = np.hstack([solution.weights for solution in path])
@@ -80,7 +71,9 @@ def fit_candidates(
 ) -> Candidates:
     """`outcomes` are the standardised scores and then the class contrasts, NaN where missing."""
     design = training.design
-    severity = shared_factor(outcomes[:, : design.scores.shape[1] + 1], design.severity)
+    leading = outcomes[:, : design.scores.shape[1] + 1]  # with the first contrast, the classes' trend
+    severity = factor_scores(leading, factor_loadings(leading))
+    severity *= np.copysign(inverse_sd(np.nan_to_num(severity).var()), np.nansum(severity * design.severity))
     targets = np.column_stack([severity, outcomes])
     guide = fit_pamacro(training, settings=Settings(tolerance=1e-4), threads=threads)
     features = choose_features(design, targets, [w for w in guide.weights if w.term == PATHWAY], threads)

@@ -7,6 +7,7 @@ inner held-out subjects bear that out. A multinomial model turns the predicted c
 from typing import Any
 
 import numpy as np
+from numpy.polynomial.legendre import legvander
 from scipy.optimize import nnls
 
 from pamacro.data.cohort import Study
@@ -14,7 +15,7 @@ from pamacro.data.folds import Fold
 from pamacro.data.preprocessing import Design, Training, residualise
 from pamacro.features import Array
 from pamacro.methods.fitted import Fitted
-from pamacro.methods.nested import basis_on, inner_splits, nonzero_weights
+from pamacro.methods.nested import Search, basis_on, inner_splits, nonzero_weights
 from pamacro.methods.outcome_models import FREE, least_squares, multinomial
 from pamacro.methods.plus.candidates import NAMES, fit_candidates
 
@@ -32,9 +33,7 @@ def class_contrasts(design: Design) -> Array:
         return np.zeros((count + 1, 0))
     sizes = np.bincount(design.diagnosis[design.diagnosis >= 0], minlength=count) + 0.5
     root = np.sqrt(sizes / sizes.sum())[:, None]
-    polynomials = np.linalg.qr(np.polynomial.legendre.legvander(np.linspace(-1, 1, count), count - 1) * root)[
-        0
-    ]
+    polynomials = np.linalg.qr(legvander(np.linspace(-1, 1, count), count - 1) * root)[0]
     return np.vstack([polynomials[:, 1:] / root, np.full(count - 1, np.nan)])
 
 
@@ -52,10 +51,8 @@ def _stack_outcomes(
     weights, rows = np.zeros(held_out.shape[1:]), []
     for j, (name, known) in enumerate(zip(names, np.isfinite(outcomes.T), strict=True)):
         if known.any():
-            predictions, outcome = (
-                held_out[known, :, j],
-                residualise(outcomes[known, j], basis_on(design, known)),
-            )
+            predictions = held_out[known, :, j]
+            outcome = residualise(outcomes[known, j], basis_on(design, known))
             weights[:, j] = stack(predictions, outcome)
             losses = ((predictions - outcome[:, None]) ** 2).sum(axis=0) / 2 / len(design)
             rows += [
@@ -66,12 +63,10 @@ def _stack_outcomes(
     return weights, rows
 
 
-def fit_plus(study: Study, fold: Fold, points: int = 20, seed: int = 1, threads: int = 1) -> Fitted:
-    """The stack has four candidates, or `points` if that is fewer."""
-    rng, training = (
-        np.random.default_rng([seed, fold.repeat, fold.fold]),
-        Training.of(study.training(fold.train)),
-    )
+def fit_plus(study: Study, fold: Fold, search: Search) -> Fitted:
+    """The stack has four candidates, or as many as the search has points if that is fewer."""
+    rng = np.random.default_rng([search.seed, fold.repeat, fold.fold])
+    training, points, threads = Training.of(study.training(fold.train)), len(search.grid), search.threads
     design, n_scores = training.design, training.design.scores.shape[1]
     contrasts = class_contrasts(design)
 
@@ -85,7 +80,7 @@ def fit_plus(study: Study, fold: Fold, points: int = 20, seed: int = 1, threads:
         every = found.predictor(found.coefficients.reshape(len(found.coefficients), -1))
         held_out[rows] = every.outputs(unseen).reshape(len(rows), len(NAMES), -1)
     held_out = held_out[fold.train, :points]
-    names = training.outcome_terms[:n_scores] + [f"class_contrast:{k + 1}" for k in range(contrasts.shape[1])]
+    names = design.terms[:n_scores] + [f"class_contrast:{k + 1}" for k in range(contrasts.shape[1])]
     weights, tuning = _stack_outcomes(design, held_out, outcomes, names)
 
     # The link is fitted on held-out predictions, so that the probabilities allow for their error.
@@ -104,7 +99,7 @@ def fit_plus(study: Study, fold: Fold, points: int = 20, seed: int = 1, threads:
         training.preprocessing,
         predictor,
         nonzero_weights(found.predictor(found.severity), ["severity"])
-        + nonzero_weights(predictor, training.outcome_terms),
+        + nonzero_weights(predictor, design.terms),
         {"converged": found.converged and error < MAX_SAMPLING_ERROR, "sampling_error": error},
         tuning,
     )

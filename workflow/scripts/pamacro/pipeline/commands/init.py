@@ -4,8 +4,7 @@ import shlex
 import shutil
 from pathlib import Path
 
-from pamacro.config.schema import nearest
-from pamacro.errors import InputError
+from pamacro.errors import InputError, nearest
 
 PRESETS = Path(__file__).parents[2] / "config" / "presets"
 

@@ -7,26 +7,17 @@ import pandas as pd
 
 from pamacro.config.resolve import load
 from pamacro.errors import InputError
-from pamacro.evaluation.intervals import VIEWS
 from pamacro.evaluation.new_subjects import score_subjects
 from pamacro.io.new_subjects import read_new_subjects
 from pamacro.io.notes import Notes
 from pamacro.io.saved_model import load_model
 from pamacro.results import write_table
 
-PREFERRED = ("pamacro_plus", "pamacro")
-
 
 def main(model: Path, configfile: Path, output: Path, method: str | None = None) -> None:
-    saved = load_model(model)
-    method = method or next(name for name in (*PREFERRED, *saved.methods) if name in saved.methods)
-    if method not in saved.methods:
-        raise InputError(f"{model} holds no method {method!r}: choose from {', '.join(saved.methods)}")
-    saved, notes = saved.trimmed(method), Notes()
-    about = saved.description
-    columns = {table: tuple(names) for table, names in about.names.items() if table != "scores"}
-    config = load(configfile, predicting=True)
-    cohort = read_new_subjects(config, about.entry, saved.variants, columns, notes)
+    saved, notes = load_model(model), Notes()
+    saved, about = saved.trimmed(method := saved.choose(method)), saved.description
+    cohort = read_new_subjects(load(configfile, predicting=True), about, saved.variants, notes)
     table = score_subjects(saved, method, cohort)
     print(notes.text(), file=sys.stderr)
     if table["predicted"].isna().all():
@@ -35,15 +26,14 @@ def main(model: Path, configfile: Path, output: Path, method: str | None = None)
     write_table(table, output)
     for warning in _warnings(table):
         print(f"Warning: {warning}", file=sys.stderr)
-    print(
-        f"Wrote {output}: {len(cohort)} subjects, by {method} as fitted to {about.subjects} ({about.entry})."
-    )
+    entry = f" ({about.entry})" if about.entry else ""
+    print(f"Wrote {output}: {len(cohort)} subjects, by {method} as fitted to {about.subjects}{entry}.")
 
 
 def _warnings(table: pd.DataFrame) -> list[str]:
     warnings = []
-    for view in VIEWS:
-        share = table.groupby("subject")[f"missing_{view}"].max()
+    for column, share in table.filter(regex="^missing_").groupby(table["subject"]).max().items():
+        view = column.removeprefix("missing_")
         absent, partly = (share > 0.999).sum(), share.between(0.1, 0.999).sum()
         if absent or partly:
             warnings.append(

@@ -9,6 +9,7 @@ import yaml
 
 from pamacro.config.layout import WORKFLOW
 from pamacro.errors import InputError
+from pamacro.pipeline.folder import can_lock
 
 
 def main(
@@ -26,6 +27,9 @@ def main(
         raise InputError("--slurm needs Snakemake's plugin: pip install snakemake-executor-plugin-slurm")
     profile = WORKFLOW / "profiles" / ("slurm" if slurm else "default") / "config.yaml"
     command = [sys.executable, "-m", "snakemake", "--workflow-profile", str(profile), *passed_on]
+    command += [] if "--logger" in passed_on else ["--logger", "pamacro"]
+    if not {"--unlock", "--no-hooks"} & set(passed_on) and can_lock(directory):
+        command.append("--nolock")  # the workflow's `onstart` takes a lock that dies with the run
     command += ["--snakefile", str(WORKFLOW / "Snakefile"), "--directory", str(directory.absolute())]
     if any(site.values()):
         command += ["--default-resources", *(f"{key}={value!r}" for key, value in site.items() if value)]

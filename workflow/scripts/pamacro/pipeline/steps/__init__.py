@@ -1,1 +1,4 @@
-"""The workflow's jobs: each reads its inputs, calls the package and writes its outputs."""
+"""The workflow's jobs, one module for each rule file. A step returns its outputs by name.
+
+What only one step needs is imported inside it, so that the others neither load it nor rerun when it changes.
+"""

@@ -1,16 +1,14 @@
 """Which region of which atlas a feature names, and pictures of an atlas as arrays of region numbers."""
 
-import csv
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-import nibabel
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
 from pamacro.features import Array
-from pamacro.io.references.atlas_names import aal_regions, shipped
+from pamacro.io.atlases import aal_regions, desikan_rows
 
 SIDES = {"l": "l", "lh": "l", "left": "l", "r": "r", "rh": "r", "right": "r"}
 # Words that name the measure or the parcellation, and not the place.
@@ -34,16 +32,11 @@ class Atlas:
         """0 for a feature that is none of the regions."""
         return self.numbers.get(region_key(feature), 0)
 
-    def volume(self) -> tuple[Array, Array]:
-        """Region numbers at 1 mm, running to the right, front and top; and the first voxel's MNI place."""
-        image = nibabel.Nifti1Image.from_filename(shipped(*self.file))
-        return np.asarray(image.dataobj).astype(np.uint8), np.asarray(image.affine)[:3, 3]
-
 
 def atlases() -> list[Atlas]:
     aal = {region_key(name): number for number, name in enumerate(aal_regions(), 1)}
     desikan = {}
-    for row in csv.DictReader(shipped("abagen", "data/atlas-desikankilliany.csv").read_text().splitlines()):
+    for row in desikan_rows():
         place = re.sub("(proper|area)$", "", row["label"])
         desikan[SIDES.get(row["hemisphere"].lower(), ""), place] = int(row["id"])
     return [

@@ -8,6 +8,7 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import SubFigure
 
 from pamacro.features import Array
+from pamacro.io.atlases import read_volume
 from pamacro.report.figures import style
 from pamacro.report.figures.atlas import Atlas, best_atlas, surface, telling_slices
 from pamacro.report.figures.source import Source, signed
@@ -45,7 +46,7 @@ def regions(source: Source) -> style.Drawn:
 
 
 def _brain(figure: SubFigure, atlas: Atlas, rows: pd.DataFrame) -> None:
-    volume, origin = atlas.volume()
+    volume, origin = read_volume(*atlas.file)
     rows = rows.drop_duplicates("number")  # of several measures of a region, the best-ranked
     reach = max(rows["loading"].abs().max(), 0.1)
     scale = ScalarMappable(Normalize(-reach, reach), style.DIVERGING)

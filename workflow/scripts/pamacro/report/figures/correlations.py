@@ -6,7 +6,7 @@ import numpy as np
 import seaborn as sns
 
 from pamacro.report.figures import style
-from pamacro.report.figures.source import Skipped, Source, p_text, signed
+from pamacro.report.figures.source import Skipped, Source, heading, p_text, signed
 
 
 def correlations(source: Source) -> style.Drawn:
@@ -42,7 +42,7 @@ def correlations(source: Source) -> style.Drawn:
             yticklabels=False,
         )
         ax.set_xticks(np.arange(r.shape[1]) + 0.5, [style.short(name, 36) for name in r], rotation=90)
-        ax.set_title({"protein": "Proteins", "imaging": "Imaging"}[view])
+        ax.set_title(heading(view))
     axes[0].set_yticks(np.arange(len(snps)) + 0.5, [style.short(name, 24) for name in snps], rotation=0)
     figure.supxlabel("×  P < 0.05        ⊗  q < 0.05", size=7)
     return figure, (

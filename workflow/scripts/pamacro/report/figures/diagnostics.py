@@ -7,7 +7,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from pamacro.report.figures import style
-from pamacro.report.figures.source import METHODS, Skipped, Source, in_order
+from pamacro.report.figures.source import LABELS, Skipped, Source, in_order
 
 
 def tuning(source: Source) -> style.Drawn:
@@ -31,7 +31,7 @@ def tuning(source: Source) -> style.Drawn:
     ax.set_xlim(-0.0002, max(ax.get_xlim()[1], 0.01))
     ax.set_xlabel("Inner held-out loss above the best candidate's")
     ax.grid(axis="y", color=style.PALE)
-    style.name_rows(ax, [f"{METHODS[method]}: {criterion}" for method, criterion, _ in searches], 44)
+    style.name_rows(ax, [f"{LABELS[method]}: {criterion}" for method, criterion, _ in searches], 44)
     marks = {"Chosen": "o", "Not chosen": "|"}
     style.legend_below(
         figure, {k: Line2D([], [], c=style.INK, marker=m, ls="", ms=5) for k, m in marks.items()}
@@ -56,7 +56,7 @@ def convergence(source: Source) -> style.Drawn:
     )
     counts.bar_label(bars, [f"{good} of {total}" for good, total in done.to_numpy()], padding=2, size=6.5)
     counts.set(title="(a) Converged", xlabel="Fits", xlim=(0, 1.45 * done["size"].max()))
-    style.name_rows(counts, [METHODS[method] for method in methods])
+    style.name_rows(counts, [LABELS[method] for method in methods])
     for (method, repeat, _), part in trace.groupby(["method", "repeat", "fold"]):
         look: dict[str, Any] = (
             {"color": style.GREY, "lw": 0.6}

@@ -6,7 +6,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
 from pamacro.report.figures import style
-from pamacro.report.figures.source import Skipped, Source
+from pamacro.report.figures.source import Skipped, Source, noun
 
 SOURCES = {"gwas_atlas": "GWAS Atlas", "gwas_catalog": "GWAS Catalog", "gwas_catalog_api": "GWAS Catalog API"}
 LOOKUPS, TRAITS, GENES, BIRTH = 4, 10, 14, 38
@@ -105,7 +105,7 @@ def enrichment(source: Source) -> style.Drawn:
             "://"
         ).str.contains("://")
         style.name_rows(ax, part["description"].where(coded, part["gene_set"]), 48)
-        ax.set_title({"snp": "Genes near the top SNPs", "protein": "The top proteins"}[view])
+        ax.set_title("Genes near the top SNPs" if view == "snp" else f"The top {noun(view)}")
         ax.set_xlim(0, 1.2 * max(strength.max(), 1))
     axes[-1].set_xlabel("−log₁₀ P")
     style.legend_below(figure, {"q < 0.05": filled, "Not significant": empty})

@@ -16,7 +16,7 @@ def mediation(source: Source, view: str = "imaging") -> style.Drawn:
     snp, mediator = rows.iloc[0][["snp", "mediator"]]
     rows = rows[(rows["snp"] == snp) & (rows["mediator"] == mediator)]
     rows = rows.drop_duplicates(["outcome_view", "outcome"], keep="last")  # of the classes, the most severe
-    order = {"diagnosis": 0, "score": 1, "imaging": 2, "protein": 3}
+    order = {"diagnosis": 0, "score": 1, "imaging": 2}  # omics views sort last
     rows = rows.sort_values("outcome_view", key=lambda views: views.map(order), kind="stable")
     clinical = rows[rows["outcome_view"].isin(["diagnosis", "score"])]
     rows = (clinical if len(clinical) else rows).head(PANELS)

@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from pamacro.report.figures import style
-from pamacro.report.figures.source import LEVELS, METHODS, METRICS, Skipped, Source, in_order, p_text, signed
+from pamacro.report.figures.source import LABELS, LEVELS, METRICS, Skipped, Source, in_order, p_text, signed
 
 MAX_SCORES = 9
 LEVEL_LINES: dict[str, dict[str, Any]] = {
@@ -35,13 +35,13 @@ def performance(source: Source) -> style.Drawn:
             ax.sharex(axes[0])
         _panel(ax, table[(table["target"] == target) & (table["metric"] == metric)], methods)
         ax.set(title=style.lettered(index, style.short(target, 24)), xlabel=METRICS[metric])
-    style.name_rows(axes[0], [METHODS[method] for method in methods])
+    style.name_rows(axes[0], [LABELS[method] for method in methods])
     entries = {
         "Mean ± SD": Line2D([], [], color=style.INK, marker="o", markersize=4.5),
         "One fold": Line2D([], [], color=style.GREY, marker="|", linestyle="", markersize=5),
     }
     for level in in_order(set(LEVELS) & set(table["method"])):
-        entries[METHODS[level]] = Line2D([], [], **LEVEL_LINES[level])
+        entries[LABELS[level]] = Line2D([], [], **LEVEL_LINES[level])
     style.legend_below(figure, entries)
     folds = len(table[["repeat", "fold"]].drop_duplicates())
     caption = (

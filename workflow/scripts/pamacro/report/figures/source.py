@@ -2,24 +2,18 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from pamacro.results import read_table
+from pamacro.data.views import OMICS
+from pamacro.methods import registry
 
-METHODS = {
-    "pamacro_plus": "Pa-MACRO+",
-    "pamacro": "Pa-MACRO",
-    "ablation_no_gxe": "Pa-MACRO, no G×E",
-    "elastic_net": "Elastic net",
-    "smcca": "SMCCA",
-    "adasmcca": "AdaSMCCA",
-    "relpmdcca": "RelPMDCCA",
-    "covariates_only": "Covariates only",
-    "majority_class": "Majority class",
+LABELS = {name: registry.METHODS[name].label for name in registry.PROPOSED} | {
+    "ablation_no_gxe": "Pa-MACRO, no G×E"
 }
+LABELS |= {name: method.label for name, method in registry.METHODS.items()}
+LABELS |= {"covariates_only": "Covariates only", "majority_class": "Majority class"}
 LEVELS = ("covariates_only", "majority_class")
 METRICS = {
     "r": "Pearson r",
@@ -31,20 +25,25 @@ METRICS = {
     "auc": "AUC",
     "log_loss": "Log loss",
 }
-VIEWS = {"snp": "SNPs", "gxe": "SNP–exposure pairs", "protein": "proteins", "imaging": "imaging features"}
+NOUNS = {"snp": "SNPs", "gxe": "SNP–exposure pairs", "protein": "proteins", "imaging": "imaging features"}
 
 
 class Skipped(Exception):
     """A figure has nothing to show. The message says why, for the report."""
 
 
-def read_tables(files: Iterable[Path]) -> dict[str, pd.DataFrame]:
-    return {file.stem: read_table(file) for file in files}
+def noun(view: str) -> str:
+    return NOUNS.get(view, f"{view} features")
+
+
+def heading(view: str) -> str:
+    known = {"snp": "Loci", "protein": "Proteins", "imaging": "Imaging", "gxe": "Interactions"}
+    return (known | {"pair": "SNP–protein pairs"}).get(view, view)
 
 
 def in_order(methods: Iterable[str]) -> list[str]:
     present = set(methods)
-    return [method for method in METHODS if method in present]
+    return [method for method in LABELS if method in present]
 
 
 def p_text(p: float, symbol: str = "P") -> str:
@@ -69,7 +68,7 @@ class Source:
     def findings(self, view: str, count: int) -> pd.DataFrame:
         """A view's best features, one per locus."""
         if (rows := self.rows("biomarkers", view=view, lead=True)).empty:
-            raise Skipped(f"The study has no {VIEWS[view]} to rank.")
+            raise Skipped(f"The study has no {noun(view)} to rank.")
         return rows.sort_values("rank").head(count)
 
     def follow_up(self, analysis: str, **equal: Any) -> pd.DataFrame:
@@ -85,6 +84,10 @@ class Source:
             ]
             raise Skipped(" ".join(reasons) or f"{analysis}.tsv has no rows of this kind: a view is absent.")
         return rows
+
+    def omics(self) -> list[str]:
+        """Without any, the paper's view, whose figures then say why they are absent."""
+        return list(self.rows("views", role=OMICS)["view"]) or ["protein"]
 
     def classes(self) -> list[str]:
         return [label for label in self.tables["cohort"]["class"].astype(str).unique() if label != "all"]

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 from itertools import cycle
-from pathlib import Path
 from typing import Any
 
+import matplotlib.style
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -13,21 +13,15 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter
 
+from pamacro.report.figures.source import LABELS
+
 Drawn = tuple[Figure, str]  # a figure and its caption
 WIDTH = 7.2  # inches
 BLUE, RED, GREEN, ORANGE, PINK, SKY = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9"
 INK, GREY, PALE = "#222222", "#7F7F7F", "#F0F0F0"
 PALETTE = (BLUE, ORANGE, RED, GREEN, PINK, SKY, INK)
 MARKERS = "os^DvPX"
-METHOD_COLOURS = {
-    "pamacro_plus": RED,
-    "pamacro": BLUE,
-    "ablation_no_gxe": SKY,
-    "elastic_net": GREEN,
-    "smcca": ORANGE,
-    "adasmcca": PINK,
-    "relpmdcca": GREY,
-}
+METHOD_COLOURS = dict(zip(LABELS, cycle([RED, BLUE, SKY, GREEN, ORANGE, PINK, GREY, INK])))
 DIVERGING = "RdBu_r"
 # The default labels of a log axis need mathtext.
 PLAIN_NUMBERS = FuncFormatter(lambda value, _: f"{value:g}".replace("-", "−"))
@@ -148,9 +142,11 @@ def caveats(rows: pd.DataFrame) -> str:
     return text
 
 
-def save(figure: Figure, stem: Path, simulated: bool) -> None:
+def house() -> Any:
+    """The context in which figures are drawn and saved."""
+    return matplotlib.style.context(["default", RC])
+
+
+def mark(figure: Figure, simulated: bool) -> None:
     if simulated:
         figure.suptitle("SIMULATED DATA", x=0.993, ha="right", size=6.5, weight="bold", color=GREY)
-    figure.savefig(stem.with_suffix(".png"), pil_kwargs={"compress_level": 3})
-    figure.set_layout_engine("none")
-    figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})

@@ -1,14 +1,15 @@
-"""Fig. 3 and 4, every method's weights on SNPs and proteins, and the ranked interactions."""
+"""Fig. 3 and 4, every method's weights on SNPs and omics, and the ranked interactions."""
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from pamacro.methods.registry import METHODS
 from pamacro.report.figures import style
-from pamacro.report.figures.source import LEVELS, METHODS, Skipped, Source, in_order
+from pamacro.report.figures.source import LABELS, LEVELS, Skipped, Source, in_order, noun
 
-PROTEINS = 25
+SHOWN = 25
 LABEL_WIDTH = 0.17  # the share of the axis that a peak's longest label takes
 
 
@@ -20,12 +21,10 @@ def _by_method(source: Source, view: str) -> tuple[dict[str, pd.DataFrame], str]
     found = {}
     named: dict[str, list[str]] = {}
     for method in in_order(set(performance["method"]) - set(LEVELS)):
-        term = {"pamacro": "pathway", "pamacro_plus": outcome, "elastic_net": outcome}.get(
-            method, "canonical"
-        )
+        term = METHODS[method].term or outcome
         rows = source.rows("weights", method=method, view=view, term=term)
         found[method] = rows[rows["folds_selected"] > 0]
-        named.setdefault(term, []).append(METHODS[method])
+        named.setdefault(term, []).append(LABELS[method])
     terms = "; ".join(f"{term} for {', '.join(methods)}" for term, methods in named.items())
     return found, f"Weights are per standard deviation, and each method has its own scale. Terms: {terms}."
 
@@ -46,7 +45,7 @@ def snp_weights(source: Source) -> style.Drawn:
             ax.axvspan(start, start + span, color=style.PALE, linewidth=0)
         x = origin[rows["chromosome"]].to_numpy() + rows["position"].to_numpy(float) * unit
         _stems(ax, rows.assign(x=x), style.METHOD_COLOURS[method])
-        ax.set_title(f"{METHODS[method]}: {len(rows):,} of {genome['snps'].sum():,} SNPs in any fold", pad=3)
+        ax.set_title(f"{LABELS[method]}: {len(rows):,} of {genome['snps'].sum():,} SNPs in any fold", pad=3)
     ax = axes[-1]
     if len(genome) > 1:
         centres = (left + width / 2)[_spaced((left + width / 2).to_numpy(), 0.02)]
@@ -96,21 +95,21 @@ def _stems(ax: Axes, rows: pd.DataFrame, colour: str) -> None:
     ax.yaxis.set_major_formatter(style.PLAIN_NUMBERS)
 
 
-def protein_weights(source: Source) -> style.Drawn:
-    ranked = source.findings("protein", PROTEINS)["feature"]
-    found, terms = _by_method(source, "protein")
+def omics(source: Source, view: str = "protein") -> style.Drawn:
+    ranked = source.findings(view, SHOWN)["feature"]
+    found, terms = _by_method(source, view)
     means = pd.DataFrame({method: rows.set_index("feature")["fold_mean"] for method, rows in found.items()})
-    # The methods take turns to name a protein, and Pa-MACRO, whose findings these are, has three turns.
+    # The methods take turns to name a feature, and Pa-MACRO, whose findings these are, has three turns.
     ranks = means.astype(float).abs().rank(ascending=False)
     turns = (
         (ranks / [3 if method == "pamacro" else 1 for method in ranks]).min(axis=1).sort_values(kind="stable")
     )
     by = ["pamacro"] * ("pamacro" in found) + list(found)
-    shown = list(ranks.loc[turns.index[:PROTEINS]].sort_values(by).index) or list(ranked)
+    shown = list(ranks.loc[turns.index[:SHOWN]].sort_values(by).index) or list(ranked)
     figure = style.page(1.2 + 0.15 * len(shown))
     axes = style.panels(figure, len(found), len(found), sharey=True)
     for ax, (method, rows) in zip(axes, found.items(), strict=True):
-        ax.set_title(f"{METHODS[method]}\n{len(rows):,} in any fold", size=7, loc="center")
+        ax.set_title(f"{LABELS[method]}\n{len(rows):,} in any fold", size=7, loc="center")
         ax.axvline(0, color=style.INK, linewidth=0.5)
         ax.tick_params(axis="y", length=0)
         ax.spines["left"].set_visible(False)
@@ -137,7 +136,7 @@ def protein_weights(source: Source) -> style.Drawn:
         ax.tick_params(axis="x", labelsize=6)
     style.name_rows(axes[0], shown, 26)
     figure.supxlabel("Weight: mean ± SD over the outer folds")
-    return figure, f"The {len(shown)} proteins that lead one or more of the methods. {terms}"
+    return figure, f"The {len(shown)} {noun(view)} that lead one or more of the methods. {terms}"
 
 
 def interactions(source: Source) -> style.Drawn:

@@ -1,14 +1,25 @@
-"""Downloads one reference file."""
+"""Downloads, and the HTTP session that they share with API lookups."""
 
 from pathlib import Path
 
 import requests
+from requests.adapters import HTTPAdapter
+from urllib3.util import Retry
 
 from pamacro.errors import InputError
-from pamacro.followup.web import TIMEOUT, session
+
+TIMEOUT = (10, 60)  # seconds to connect, and of silence
+RETRY = Retry(total=4, backoff_factor=1, status_forcelist=(429, 500, 502, 503, 504))  # honours Retry-After
 
 
-def run(name: str, url: str, file: Path) -> None:
+def session() -> requests.Session:
+    client = requests.Session()
+    for scheme in ("http://", "https://"):
+        client.mount(scheme, HTTPAdapter(max_retries=RETRY))
+    return client
+
+
+def download(name: str, url: str, file: Path) -> None:
     advice = f"Correct the address, or download the file yourself and give its path as references.{name}"
     try:
         with (

@@ -15,7 +15,7 @@ def recovery(simulated: Simulated, weights: list[Weights]) -> dict[str, Any]:
 
     The SNPs of one simulated LD block count as one locus, and their absolute weights add up.
     """
-    exposures, found = simulated.study.cohort.environment.names, {"decoy_leads": False}
+    exposures, found = simulated.study.cohort.views["exposure"].names, {"decoy_leads": False}
 
     def unit(view: str, index: int, exposure: str) -> tuple[int, str]:
         return (index if view == "protein" else index // BLOCK, exposure)

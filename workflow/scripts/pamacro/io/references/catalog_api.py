@@ -11,15 +11,12 @@ from typing import Any
 
 import requests
 
-from pamacro.followup.web import TIMEOUT, session
-from pamacro.io.references.phewas import Association, allele_and_context, distinct
+from pamacro.followup.phewas import Association, LookupFailed
+from pamacro.io.references.phewas import allele_and_context, distinct
+from pamacro.io.references.web import TIMEOUT, session
 
 PAGE_SIZE = 200
 PAUSE = 0.2  # seconds before each request: the service allows 15 a second, and entries run side by side
-
-
-class LookupFailed(Exception):
-    """The service gave no usable answer. That is never the same as no association."""
 
 
 class CatalogApi:
