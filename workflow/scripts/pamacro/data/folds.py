@@ -30,34 +30,47 @@ def strata(cohort: Cohort, count: int = 5) -> Array:
 
 
 def split(cohort: Cohort, rows: Array, count: int, seed: list[int]) -> list[Split]:
-    """Cut `rows` into `count` folds. Largest first, each group joins the fold that most lacks its strata."""
-    part = cohort.take(rows)
-    groups = np.unique(part.groups, return_inverse=True)[1]
+    """Cut `rows` into `count` folds that are alike in their strata, and keep each group whole."""
+    part, rng = cohort.take(rows), np.random.default_rng(seed)
+    groups, levels = np.unique(part.groups, return_inverse=True)[1], strata(part)
     if (found := groups.max() + 1) < count:
         raise InputError(f"{found} subjects or groups cannot fill {count} folds: lower cv.outer or cv.inner")
-    levels = np.unique(strata(part), return_inverse=True)[1]
-    makeup = np.zeros((found, levels.max() + 1))
+    if found == len(rows) and np.unique(levels, return_counts=True)[1].min() >= count:
+        from sklearn.model_selection import StratifiedKFold  # most jobs only read folds
+
+        splitter = StratifiedKFold(count, shuffle=True, random_state=rng.integers(2**32))
+        return [(rows[train], rows[test]) for train, test in splitter.split(rows, levels)]
+    home = _deal(groups, levels, count, rng)[groups]
+    return [(rows[home != fold], rows[home == fold]) for fold in range(count)]
+
+
+def _deal(groups: Array, levels: Array, count: int, rng: np.random.Generator) -> Array:
+    """Each group's fold. Largest first, a group joins the fold that most lacks its strata.
+
+    scikit-learn's StratifiedGroupKFold is slower, and its folds differ several times more in size.
+    """
+    makeup = np.zeros((groups.max() + 1, levels.max() + 1))
     np.add.at(makeup, (groups, levels), 1)
-    shuffled = np.random.default_rng(seed).permutation(found)
-    held, home, totals = np.zeros((count, makeup.shape[1])), np.zeros(found, int), makeup.sum(axis=0)
+    shuffled, totals = rng.permutation(len(makeup)), np.maximum(makeup.sum(axis=0), 1)
+    held, home = np.zeros((count, makeup.shape[1])), np.zeros(len(makeup), int)
     for group in shuffled[np.argsort(-makeup[shuffled].sum(axis=1), kind="stable")]:
         home[group] = np.lexsort((held.sum(axis=1), held @ (makeup[group] / totals)))[0]
         held[home[group]] += makeup[group]
-    return [(rows[home[groups] != fold], rows[home[groups] == fold]) for fold in range(count)]
+    return home
 
 
 def nested_folds(
     cohort: Cohort, outer: int = 5, inner: int = 5, repeats: int = 1, seed: int = 1
 ) -> dict[str, Fold]:
-    """By name: `all` for the refit, then `<repeat>-<fold>`, counted from 1."""
+    """By label: `all` for the refit, then `<repeat>-<fold>`, counted from 1.
+
+    Inner folds depend on the training subjects and the seed alone, so an estimator draws the same ones.
+    """
     everyone = np.arange(len(cohort))
-    splits = {(0, 0): (everyone, everyone[:0])}
+    folds = {"all": Fold(0, 0, everyone, everyone[:0], split(cohort, everyone, inner, [seed]))}
     for repeat in range(1, repeats + 1):
-        for fold, rows in enumerate(split(cohort, everyone, outer, [seed, repeat]), 1):
-            splits[repeat, fold] = rows
-    return {
-        f"{repeat}-{fold}" if repeat else "all": Fold(
-            repeat, fold, train, test, split(cohort, train, inner, [seed, repeat, fold])
-        )
-        for (repeat, fold), (train, test) in splits.items()
-    }
+        for number, (train, test) in enumerate(split(cohort, everyone, outer, [seed, repeat]), 1):
+            folds[f"{repeat}-{number}"] = Fold(
+                repeat, number, train, test, split(cohort, train, inner, [seed])
+            )
+    return folds

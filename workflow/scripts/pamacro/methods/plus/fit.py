@@ -65,7 +65,7 @@ def _stack_outcomes(
 
 def fit_plus(study: Study, fold: Fold, search: Search) -> Fitted:
     """The stack has four candidates, or as many as the search has points if that is fewer."""
-    rng = np.random.default_rng([search.seed, fold.repeat, fold.fold])
+    rng = np.random.default_rng(search.seed)
     training, points, threads = Training.of(study.training(fold.train)), len(search.grid), search.threads
     design, n_scores = training.design, training.design.scores.shape[1]
     contrasts = class_contrasts(design)
