@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 
 from pamacro.errors import InputError, examples
@@ -14,13 +13,9 @@ def _indicator(levels: pd.Series, level: str) -> pd.Series:
     return (levels == level).astype(float).where(levels.notna())
 
 
-def text_columns(frame: pd.DataFrame) -> list[str]:
-    return [name for name, kind in frame.dtypes.items() if kind != np.float64]
-
-
 def encode(frame: pd.DataFrame, notes: Notes) -> pd.DataFrame:
     """Yes and no, or true and false, become 1 and 0 under the column's own name."""
-    if not (textual := text_columns(frame)):
+    if not (textual := list(frame.select_dtypes(exclude="float64"))):
         return frame
     columns = {}
     for name, column in frame.items():
@@ -42,7 +37,7 @@ def encode(frame: pd.DataFrame, notes: Notes) -> pd.DataFrame:
 def encode_as(frame: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
     """The columns that `encode` made of another cohort, however few of the levels occur in this one."""
     columns: dict[str, pd.Series] = {}
-    textual = text_columns(frame)
+    textual = list(frame.select_dtypes(exclude="float64"))
     for name in frame:
         known = {wanted.removeprefix(f"{name}="): wanted for wanted in names if wanted.startswith(f"{name}=")}
         if name not in textual and (not known or frame[name].isna().all()):

@@ -36,9 +36,9 @@ def missing_keys(missing: Sequence[Any]) -> list[str]:
     return [*MISSING, *map(key, missing)]
 
 
-def cell_error(cells: pd.DataFrame, wrong: Array, place: str, fault: str) -> InputError:
+def cell_error(cells: pd.DataFrame, wrong: Array | pd.Series, place: str, fault: str) -> InputError:
     """About the first of the cells that `wrong` marks."""
-    row, column = np.unravel_index(np.argmax(wrong), wrong.shape)
+    row, column = np.unravel_index(np.argmax(wrong), cells.shape)
     where = f"{place}, line {cells.index[row]}, column {cells.columns[column]!r}"
     return InputError(f"{where}: {cells.iat[row, column]!r} {fault}")
 
@@ -142,10 +142,9 @@ def refuse_undeclared_codes(cells: pd.DataFrame, values: Array, allowed: Sequenc
             # Codes come in families, such as -1 with -4 and 888 with 999, which must not shield each other.
             peers = suspect[:, j] & ((column < 0) == (code < 0)) & ((code < 0) | (column >= code / 2))
             if _is_foreign(code, column[~np.isnan(column) & ~peers]):
-                wrong = np.zeros(values.shape, bool)
-                wrong[:, j] = column == code
+                wrong = column == code
                 raise cell_error(
-                    cells,
+                    cells.iloc[:, [j]],
                     wrong,
                     place,
                     f"looks like a code for a missing value ({wrong.sum()} in this column). Add `missing: "

@@ -119,7 +119,7 @@ class Source:
             unlisted = ~keys(cells).isin([*table, *missing_keys(self.spec["missing"])])
             if unlisted.any():
                 fault = "is not in this column's `recode`. Add it there, or under `missing`."
-                raise cell_error(cells.to_frame(), unlisted.to_frame().to_numpy(), self.place, fault)
+                raise cell_error(cells.to_frame(), unlisted, self.place, fault)
             cells = keys(cells).map(table).fillna("").astype(object)
         absent = missing_keys(() if code in self.recode else self.spec["missing"])
         return cells.where(~keys(cells).isin(absent), None)

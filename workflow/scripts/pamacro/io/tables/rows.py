@@ -10,7 +10,7 @@ from pamacro.errors import InputError, examples, nearest
 from pamacro.io.notes import Notes
 from pamacro.io.tables import layouts
 from pamacro.io.tables.columns import find_column
-from pamacro.io.tables.numbers import key, keys, missing_keys, to_numbers
+from pamacro.io.tables.numbers import cell_error, key, keys, missing_keys, to_numbers
 
 
 def one_row_each(
@@ -28,10 +28,7 @@ def one_row_each(
     if olink := layouts.olink_columns(cells):
         cells, long = layouts.olink_samples(cells, notes), long or {"feature": olink["Assay"], "value": "NPX"}
     ids = rewrite_ids(layouts.scan_names(cells[id_column]), spec["id_pattern"], place)
-    if (ids == "").any():
-        raise InputError(
-            f"{place}, line {(ids == '').idxmax()}: no id in {id_column!r}. Add it, or delete the line."
-        )
+    _refuse_blanks(ids, "id", place)
     for rule, extreme in {"first": "min", "last": "max"}.items():
         for name in spec[rule]:
             spent.append(column := find_column(cells, name, place))
@@ -80,11 +77,14 @@ def _order(cells: pd.Series, missing: list[Any], place: str) -> pd.Series:
         return numbers
     dates = pd.to_datetime(given, format="ISO8601", errors="coerce", utc=True)
     if (wrong := dates.isna() & given.notna()).any():
-        raise InputError(
-            f"{place}, line {wrong.idxmax()}, column {cells.name!r}: {cells[wrong.idxmax()]!r} cannot be "
-            "put in order. `first` and `last` need numbers, or dates written as 2011-03-25."
-        )
+        fault = "cannot be put in order. `first` and `last` need numbers, or dates written as 2011-03-25."
+        raise cell_error(cells.to_frame(), wrong, place, fault)
     return dates
+
+
+def _refuse_blanks(cells: pd.Series, what: str, place: str) -> None:
+    for line in cells.index[cells == ""]:
+        raise InputError(f"{place}, line {line}: no {what} in {cells.name!r}. Add it, or delete the line.")
 
 
 def _refuse_repeats(cells: pd.DataFrame, identity: pd.DataFrame, place: str) -> None:
@@ -108,10 +108,7 @@ def _pivot(
 ) -> tuple[pd.Series, pd.DataFrame]:
     """Each subject's row takes the number of their first line."""
     feature, value = (find_column(cells, long[role], place) for role in ("feature", "value"))
-    if (unnamed := cells[feature] == "").any():
-        raise InputError(
-            f"{place}, line {unnamed.idxmax()}: no name in {feature!r}. Add it, or delete the line."
-        )
+    _refuse_blanks(cells[feature], "name", place)
     _refuse_repeats(cells, pd.concat([ids, cells[feature]], axis=1), place)
     # Text among the values is refused now, while each still has its own line.
     to_numbers(cells[[value]], place, missing=spec["missing"], decimal=spec["decimal"])
