@@ -98,9 +98,10 @@ def compact(coefficients: dict[str, Array], snps: Array, pairs: Array = NO_PAIRS
     return LinearPredictor({view: c for view, c in kept.items() if len(c)}, rows["snp"], rows["gxe"])
 
 
-def tuning_rows(criterion: str, grid: Sequence[dict[str, Any]], losses: Array) -> list[dict[str, Any]]:
-    best = int(np.argmin(losses))
+def tuning_rows(
+    criterion: str, grid: Sequence[dict[str, Any]], losses: Array, *chosen: int
+) -> list[dict[str, Any]]:
     return [
-        {"point": index + 1, "criterion": criterion, "loss": float(loss), "chosen": index == best, **point}
+        {"point": index + 1, "criterion": criterion, "loss": float(loss), "chosen": index in chosen, **point}
         for index, (point, loss) in enumerate(zip(grid, losses, strict=True))
     ]

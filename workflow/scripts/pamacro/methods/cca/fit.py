@@ -113,7 +113,7 @@ def fit_cca(variant: Variant, study: Study, fold: Fold, search: nested.Search) -
         nested.compact({"covariate": covariates, **coefficients}, found.snps),
         nested.nonzero_weights(canonical, ["canonical"]),
         {"converged": bool(found.converged[best]), "empty_views": " ".join(empty), **grid[best]},
-        nested.tuning_rows("outcomes", grid, losses),
+        nested.tuning_rows("outcomes", grid, losses, best),
     )
 
 

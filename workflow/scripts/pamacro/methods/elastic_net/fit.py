@@ -90,7 +90,7 @@ def fit_elastic_net(study: Study, fold: Fold, search: nested.Search) -> Fitted:
         among_all[np.searchsorted(snps, screens[outcome])] = found["snp"]
         models.append({"covariate": solution.covariates, **found, "snp": among_all})
         criterion = outcome.terms[0] if isinstance(outcome, Score) else "diagnosis"
-        tuning += nested.tuning_rows(criterion, grid, loss)
+        tuning += nested.tuning_rows(criterion, grid, loss, int(loss.argmin()))
         converged &= solution.converged
     predictor = nested.compact({view: np.hstack([own[view] for own in models]) for view in models[0]}, snps)
     weights = nested.nonzero_weights(predictor, design.terms)

@@ -12,7 +12,7 @@ from pamacro.data.folds import Fold, Split
 from pamacro.data.preprocessing import Design, Training
 from pamacro.features import Array
 from pamacro.methods.fitted import Fitted
-from pamacro.methods.nested import Search
+from pamacro.methods.nested import Search, tuning_rows
 from pamacro.methods.pamacro.fit import fit_pamacro, predictor_of
 from pamacro.model.blocks import Fit
 from pamacro.model.problem import PATHWAY, PQTL, Problem, term_loss
@@ -55,16 +55,15 @@ class InnerFold:
     def _projections(self) -> dict[str, tuple[Array, Array]]:
         """What each term projects out: the held-out columns, and the map to their coefficients."""
         projections = {}
-        for term in {PATHWAY, PQTL} & {
-            column.term for view in self.problem.columns.values() for column in view
-        }:
+        terms = {column.term for view in self.problem.columns.values() for column in view}
+        for term in sorted(terms & {PATHWAY, PQTL}):
             exposures = term == PATHWAY and self.settings.objective == "anchored"
             held, own = (
                 np.hstack([d.basis, d.exposures][: 1 + exposures])
                 for d in (self.held_out, self.problem.design)
             )
             projections[term] = held, np.linalg.pinv(own, rcond=1e-6)
-        return dict(sorted(projections.items()))
+        return projections
 
     def _term_loss(self, fit: Fit, term: str) -> float:
         problem, members = self.problem, []
@@ -93,13 +92,11 @@ def refit(study: Study, fold: Fold, search: Search, judged: Array, **switches: A
     for_imaging = {name: value for name, value in asdict(grid[best[1]]).items() if name.startswith("imaging")}
     training, chosen = Training.of(study.training(fold.train)), replace(grid[best[0]], **for_imaging)
     fitted = fit_pamacro(training, chosen, settings, search.threads)
-    rows = [
-        {"point": point + 1, "criterion": criterion, "loss": losses[point, k], "chosen": point == best[k]}
-        | {"converged_share": converged[point], **asdict(penalties)}
-        for k, criterion in enumerate(CRITERIA)
-        for point, penalties in enumerate(grid)
-        if losses[:, k].any()
-    ]
+    points = [{"converged_share": share, **asdict(p)} for share, p in zip(converged, grid, strict=True)]
+    rows = []
+    for criterion, loss, point in zip(CRITERIA, losses.T, best, strict=True):
+        if loss.any():
+            rows += tuning_rows(criterion, points, loss, point)
     return replace(fitted, tuning=rows)
 
 

@@ -15,7 +15,7 @@ from pamacro.data.folds import Fold
 from pamacro.data.preprocessing import Design, Training, residualise
 from pamacro.features import Array
 from pamacro.methods.fitted import Fitted
-from pamacro.methods.nested import Search, basis_on, inner_splits, nonzero_weights
+from pamacro.methods.nested import Search, basis_on, inner_splits, nonzero_weights, tuning_rows
 from pamacro.methods.outcome_models import FREE, least_squares, multinomial
 from pamacro.methods.plus.candidates import NAMES, fit_candidates
 
@@ -55,11 +55,8 @@ def _stack_outcomes(
             outcome = residualise(outcomes[known, j], basis_on(design, known))
             weights[:, j] = stack(predictions, outcome)
             losses = ((predictions - outcome[:, None]) ** 2).sum(axis=0) / 2 / len(design)
-            rows += [
-                {"point": k + 1, "criterion": name, "loss": loss, "chosen": weight > 0}
-                | {"candidate": NAMES[k], "stack_weight": weight}
-                for k, (loss, weight) in enumerate(zip(losses.tolist(), weights[:, j].tolist(), strict=True))
-            ]
+            grid = [{"candidate": NAMES[k], "stack_weight": w} for k, w in enumerate(weights[:, j].tolist())]
+            rows += tuning_rows(name, grid, losses, *np.flatnonzero(weights[:, j]))
     return weights, rows
 
 
