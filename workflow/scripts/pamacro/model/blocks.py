@@ -28,10 +28,6 @@ class Coefficients:
         values[:, np.searchsorted(features, self.features)] = self.values
         return values
 
-    def active(self, free: int = 0) -> "Coefficients":
-        kept = self.values.any(axis=0) | (self.features < free)
-        return Coefficients(self.features[kept], self.values[:, kept], self.curvature.copy())
-
 
 @dataclass
 class Fit:
@@ -84,7 +80,8 @@ class Block:
         return softmax(self.problem.predictors[:, self.features] @ self.values[len(self.columns) :].T, axis=1)
 
     def coefficients(self) -> Coefficients:
-        return Coefficients(self.features, self.values, self.curvature).active(self.norms.free)
+        kept = self.values.any(axis=0) | (self.features < self.norms.free)
+        return Coefficients(self.features[kept], self.values[:, kept], self.curvature.copy())
 
 
 class WorkingSets:
