@@ -47,29 +47,24 @@ def view_enrichment(
     view: str, selected: dict[str, Feature], candidates: set[str], sets: GeneSets | None, statuses: Statuses
 ) -> pd.DataFrame:
     """Only the sets that hold a selected gene are listed, but the q-values count all that were tested."""
-    listed = []
+    listed, status = pd.DataFrame(), NOT_APPLICABLE
     if sets is None:
-        statuses.add("enrichment", NOT_CONFIGURED, "Set references.gene_sets.", view)
+        status, reason = NOT_CONFIGURED, "Set references.gene_sets."
     elif not selected:
-        statuses.add(
-            "enrichment", NOT_APPLICABLE, NO_GENES if view == "snp" else "There are no proteins.", view
-        )
+        reason = NO_GENES if view == "snp" else "There are no proteins."
     elif candidates <= selected.keys():
         reason = "Every candidate is selected, so there is no background to compare with."
-        statuses.add("enrichment", NOT_APPLICABLE, reason, view)
     elif (tested := enrichment_table({g: f.name for g, f in selected.items()}, candidates, sets)).empty:
         reason = "No candidate's name is in any gene set; both must use the same symbols or ids."
-        statuses.add("enrichment", NOT_APPLICABLE, reason, view)
     else:
-        listed = [
-            tested[tested["overlap"] > 0].assign(view=view, evidence=next(iter(selected.values())).evidence)
-        ]
+        listed = tested[tested["overlap"] > 0].assign(evidence=next(iter(selected.values())).evidence)
+        status = DONE if len(listed) else NO_ASSOCIATION
         reason = (
-            f"Sets tested: {len(tested)}, of which {len(listed[0])} hold a selected gene and "
+            f"Sets tested: {len(tested)}, of which {len(listed)} hold a selected gene and "
             f"{(tested['q_value'] <= 0.05).sum()} have q ≤ 0.05."
         )
-        statuses.add("enrichment", DONE if len(listed[0]) else NO_ASSOCIATION, reason, view)
-    return stack(listed, COLUMNS)
+    statuses.add("enrichment", status, reason, view)
+    return listed.assign(view=view)
 
 
 def enrichment_by_view(

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import asdict, dataclass
+from itertools import filterfalse
 from typing import Any
 
 import pandas as pd
@@ -98,11 +99,8 @@ class Phewas:
         return configured and bool(self.snps)
 
     def _rsids(self, source: str) -> dict[Feature, str]:
-        for snp in self.snps:
-            if not rsid(snp):
-                self.statuses.add(
-                    "phewas", NOT_APPLICABLE, "Its id holds no rsID to look up.", source, snp.name
-                )
+        for snp in filterfalse(rsid, self.snps):
+            self.statuses.add("phewas", NOT_APPLICABLE, "Its id holds no rsID to look up.", source, snp.name)
         return {snp: key for snp in self.snps if (key := rsid(snp))}
 
     def _add(
