@@ -72,7 +72,6 @@ def comparison_table(performance: pd.DataFrame, outer: int) -> pd.DataFrame:
     proposed = [method for method in PROPOSED if method in methods] or methods[:1]
     for (target, metric), table in by_fold(performance).items():
         for method in proposed:
-            family = []
             for baseline in table.columns.drop(method):
                 pair = table[[method, baseline]].dropna()
                 difference = pair[method] - pair[baseline]
@@ -81,7 +80,6 @@ def comparison_table(performance: pd.DataFrame, outer: int) -> pd.DataFrame:
                 row |= {"difference": difference.mean(), **fold_test(difference.to_numpy(), outer)}
                 ahead = (row["difference"] < 0) == (metric in LOWER_IS_BETTER)
                 winner = method if ahead else baseline
-                family.append(row | {"better": winner if row["p_corrected"] < ALPHA else "undecided"})
-            adjusted = holm([row["p_corrected"] for row in family])
-            rows += [row | {"p_holm": p} for row, p in zip(family, adjusted, strict=True)]
-    return pd.DataFrame(rows, columns=COLUMNS)
+                rows.append(row | {"better": winner if row["p_corrected"] < ALPHA else "undecided"})
+    tests = pd.DataFrame(rows, columns=COLUMNS)
+    return tests.assign(p_holm=tests.groupby(["target", "metric", "method"])["p_corrected"].transform(holm))
