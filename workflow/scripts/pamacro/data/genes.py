@@ -1,6 +1,7 @@
 """Gene coordinates, and the genes near a place on the genome."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -50,15 +51,12 @@ class Genes:
         """Refuses a gene list or genotypes that put the APOE locus where another human build has it."""
         stated = BUILD_ALIASES.get(build.lower(), build.lower())
         genes, snps = self.table[self.table["gene"].isin(NEAR_APOE)], np.isin(variants.id, NEAR_APOE)
-        landmarks = [
-            *(("gene list", *place) for place in zip(genes["gene"], genes["start"], strict=True)),
-            *(
-                ("genotypes", *place)
-                for place in zip(variants.id[snps], variants.position[snps], strict=True)
-            ),
-        ]
-        for source, name, position in landmarks if stated in APOE_START else ():
-            for actual, start in APOE_START.items():
+        landmarks = {
+            "gene list": zip(genes["gene"], genes["start"], strict=True),
+            "genotypes": zip(variants.id[snps], variants.position[snps], strict=True),
+        }
+        for source, places in landmarks.items() if stated in APOE_START else ():
+            for (name, position), (actual, start) in product(places, APOE_START.items()):
                 if actual != stated and abs(position - start) < 100_000:
                     raise InputError(
                         f"references.build is {build}, but {name} lies at {position} in the {source}, as in "

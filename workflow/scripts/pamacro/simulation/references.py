@@ -31,14 +31,10 @@ DONORS = 3  # samples of each age
 def gene_list(snps: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
     """One gene in each stretch of the genome that holds a SNP, beginning at its first SNP."""
     genes = snps.groupby(["chromosome", snps["position"] // GENE_SPACING], sort=False).head(1)
-    start = genes["position"].to_numpy()
-    return pd.DataFrame(
-        {
-            "chromosome": genes["chromosome"].to_numpy(),
-            "start": start,
-            "end": start + rng.integers(8_000, 20_000, len(genes)),
-            "gene": [f"SIMGENE{number}" for number in range(1, len(genes) + 1)],
-        }
+    return genes[["chromosome"]].assign(
+        start=genes["position"],
+        end=genes["position"] + rng.integers(8_000, 20_000, len(genes)),
+        gene=[f"SIMGENE{number}" for number in range(1, len(genes) + 1)],
     )
 
 
