@@ -98,7 +98,7 @@ def _members(rows: Array, blocks: int) -> Array:
 
 
 @intrinsic
-def _popcount(typing: Any, word: Any) -> Any:
+def popcount(typing: Any, word: Any) -> Any:
     return types.int64(types.uint64), lambda context, builder, signature, words: builder.ctpop(words[0])
 
 
@@ -113,9 +113,9 @@ def count(packed: Array, rows: Array) -> Array:
             members = mask[block, half]
             for j in range(len(packed)):
                 low, high = words[block, j, half] & members, (words[block, j, half] >> ONE) & members
-                none[j] += _popcount(low & high)
-                one[j] += _popcount(high & ~low)
-                missing[j] += _popcount(low & ~high)
+                none[j] += popcount(low & high)
+                one[j] += popcount(high & ~low)
+                missing[j] += popcount(low & ~high)
     out = np.empty((len(packed), 4), np.int32)
     for j in range(len(packed)):
         out[j, 0], out[j, 1], out[j, 3] = none[j], one[j], missing[j]
@@ -251,7 +251,7 @@ def _missing_calls(words: Array, mask: Array) -> Array:
     for block in range(len(words)):
         for j in range(words.shape[1]):
             for half in range(2):
-                size += _popcount(words[block, j, half] & ~(words[block, j, half] >> ONE) & mask[block, half])
+                size += popcount(words[block, j, half] & ~(words[block, j, half] >> ONE) & mask[block, half])
     gaps = np.empty((size, 2), np.int32)
     at = 0
     for block in range(len(words) if size else 0):
@@ -262,7 +262,7 @@ def _missing_calls(words: Array, mask: Array) -> Array:
                 first & ~(first >> ONE) & mask[block, 0] | (second & ~(second >> ONE) & mask[block, 1]) << ONE
             )
             while flags:
-                bit: int = _popcount(~flags & (flags - ONE))  # the zeros below the lowest flag
+                bit: int = popcount(~flags & (flags - ONE))  # the zeros below the lowest flag
                 gaps[at, 0], gaps[at, 1] = j, 64 * block + 32 * (bit & 1) + (bit >> 1)
                 flags &= flags - ONE
                 at += 1
