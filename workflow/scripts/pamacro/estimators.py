@@ -14,6 +14,7 @@ from pamacro.data.cohort import Cohort, Study
 from pamacro.data.folds import Fold, nested_folds, split
 from pamacro.data.outcomes import outcomes_of
 from pamacro.data.preprocessing import MIN_UNLABELLED, Training
+from pamacro.data.relatives import with_families
 from pamacro.errors import FitWarning, InputError
 from pamacro.evaluation.intervals import half_widths
 from pamacro.evaluation.saved import Description, SavedMethod, SavedModel
@@ -88,7 +89,8 @@ class Estimator(Predictor, TransformerMixin, BaseEstimator):
     def calibrate(self, cohort: Cohort, unlabelled: Unlabelled = None, cv: int = 5) -> Self:
         """Fit, and measure the prediction intervals of `explain` and `save` in `cv` further fits."""
         self.fit(cohort, unlabelled=unlabelled)
-        study, tested = _study(cohort, unlabelled), outer_folds(cohort, cv, seed=getattr(self, "seed", 1))
+        study = with_families(_study(cohort, unlabelled), cv)
+        tested = outer_folds(study.cohort, cv, seed=getattr(self, "seed", 1))
         folds = [
             (Fold(1, k, train, test, []), self._fit(study, train))
             for k, (train, test) in enumerate(tested, 1)
@@ -127,6 +129,7 @@ class Tuned(Estimator):
         given = {"methods": [self.method], "seed": self.seed, "cv": {"inner": self.cv}}
         config = resolve(_plain(given | {"tuning": {"points": self.points, "grid": self.grid}}), [])
         search = Search(candidates(config["tuning"], self.seed), self.seed, self.threads, self.objective)
+        study = with_families(study, self.cv)
         fold = Fold(0, 0, rows, rows[:0], split(study.cohort, rows, self.cv, [self.seed]))
         return fit_method(METHODS[self.method].fit, study, fold, search)
 
@@ -176,7 +179,8 @@ class Baseline(Tuned):
 
 
 def outer_folds(cohort: Cohort, outer: int = 5, repeats: int = 1, seed: int = 1) -> list[tuple[Array, Array]]:
-    """The workflow's training and test rows, for scikit-learn's `cv`: stratified, with groups kept whole."""
+    """The workflow's training and test rows, for scikit-learn's `cv`: stratified, with families whole."""
+    cohort = with_families(Study(cohort), outer).cohort
     return [(f.train, f.test) for f in nested_folds(cohort, outer, 2, repeats, seed).values() if f.repeat]
 
 

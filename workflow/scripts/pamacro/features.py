@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+NOT_AUTOSOMES = ("X", "Y", "XY", "MT")
 HUMAN_CODES = {"23": "X", "24": "Y", "25": "XY", "26": "MT"}
 SPELLINGS = {"M": "MT", "PAR1": "XY", "PAR2": "XY", "": "0"}
 

@@ -16,6 +16,12 @@ from pamacro.errors import InputError, nearest
 from pamacro.features import Array, Table, Variants
 
 
+@dataclass(frozen=True)
+class Families:
+    labels: Array  # the groups, joined where their members are close relatives
+    apart: int  # pairs of relatives left in different families, which would otherwise be too few
+
+
 class Cohort:
     """Subjects × features arrays or frames. NaN is missing, and a view may be left out.
 
@@ -69,6 +75,7 @@ class Cohort:
         self.ordered = classes is not None
         self.diagnosis_name = str(getattr(diagnosis, "name", None) or "diagnosis")
         self.groups = as_groups(given["groups"], self.subjects, named)
+        self.families: Families | None = None  # until `with_families` has looked for relatives
         self.snp_filters = snp_filters or SnpFilters()
         self.ancestry_components = ancestry_components
 
@@ -93,6 +100,11 @@ class Cohort:
         roles = {name: view.role for name, view in self.views.items()}
         return {"snp": GENOTYPES} | roles if len(self.variants) else roles
 
+    @property
+    def blocks(self) -> Array:
+        """Labels of the subjects who must stay in one fold."""
+        return self.families.labels if self.families else self.groups
+
     def of_role(self, role: str) -> dict[str, View]:
         return {name: view for name, view in self.views.items() if view.role == role}
 
@@ -112,6 +124,7 @@ class Cohort:
     def take(self, rows: Array) -> Self:
         """Some distinct subjects. The genotypes are shared, not copied."""
         return self.replace(
+            families=self.families and Families(self.families.labels[rows], self.families.apart),
             views={name: view.take(rows) for name, view in self.views.items()},
             **{name: getattr(self, name)[rows] for name in ("subjects", "diagnosis", "groups")},
             **{name: getattr(self, name).take(rows) for name in ("genotypes", "covariates", "scores")},
@@ -156,9 +169,10 @@ class Study:
     unlabelled: tuple[Cohort, ...] = ()
 
     def training(self, rows: Array) -> "Study":
-        """Some labelled subjects, and the unlabelled ones who share no group with a subject left out."""
-        held_out = np.delete(self.cohort.groups, rows)
-        return Study(
-            self.cohort.take(rows),
-            tuple(other.take(np.flatnonzero(~np.isin(other.groups, held_out))) for other in self.unlabelled),
+        """Some labelled subjects, and the unlabelled ones who share no group or family with one left out."""
+        held_out = np.union1d(np.delete(self.cohort.groups, rows), np.delete(self.cohort.blocks, rows))
+        kept = (
+            ~np.isin(other.groups, held_out) & ~np.isin(other.blocks, held_out) for other in self.unlabelled
         )
+        others = (other.take(np.flatnonzero(mask)) for other, mask in zip(self.unlabelled, kept, strict=True))
+        return Study(self.cohort.take(rows), tuple(others))

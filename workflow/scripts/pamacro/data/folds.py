@@ -30,9 +30,9 @@ def strata(cohort: Cohort, count: int = 5) -> Array:
 
 
 def split(cohort: Cohort, rows: Array, count: int, seed: list[int]) -> list[Split]:
-    """Cut `rows` into `count` folds that are alike in their strata, and keep each group whole."""
+    """Cut `rows` into `count` folds that are alike in their strata, and keep each group and family whole."""
     part, rng = cohort.take(rows), np.random.default_rng(seed)
-    groups, levels = np.unique(part.groups, return_inverse=True)[1], strata(part)
+    groups, levels = np.unique(part.blocks, return_inverse=True)[1], strata(part)
     if (found := groups.max() + 1) < count:
         raise InputError(f"{found} subjects or groups cannot fill {count} folds: lower cv.outer or cv.inner")
     if found == len(rows) and np.unique(levels, return_counts=True)[1].min() >= count:

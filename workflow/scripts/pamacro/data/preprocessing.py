@@ -13,6 +13,7 @@ from pamacro.data.views import EXPOSURES, IMAGING, OMICS
 from pamacro.features import Array
 
 ANCESTRY_SNPS = 5000  # evenly spaced SNPs from which the genotype components are computed
+LEAST_SHRINKAGE = 0.25  # a component that shrinks more is noise, which correcting would only amplify
 MIN_UNLABELLED = 10  # fewer subjects cannot be scaled on their own, and are left out of term 3
 
 
@@ -33,11 +34,29 @@ def residualise(values: Array, basis: Array) -> Array:
     return values - basis @ (basis.T @ values / len(basis))
 
 
+def standard_residuals(values: Array, basis: Array) -> Array:
+    """Columns freed of `basis`, at unit mean square; zero if nothing is left."""
+    rest = residualise(values, basis)
+    return rest * inverse_sd((rest**2).mean(axis=0))
+
+
 def principal_axes(columns: Array, count: int) -> Array:
     """Features × `count` leading axes of centred columns."""
     from sklearn.utils.extmath import randomized_svd  # most jobs need no axes, and start faster without it
 
     return randomized_svd(columns, count, n_iter=7, random_state=0)[2].T
+
+
+def shrinkage(columns: Array, scores: Array) -> Array:
+    """For each principal component, a new subject's score as a share of a training subject's.
+
+    The axes were fitted to the training subjects' noise too. This is the estimate of Dey and Lee (2019), with
+    the other eigenvalues at their mean.
+    """
+    sizes, rest = (scores**2).sum(axis=0), max(min(columns.shape) - scores.shape[1], 1)
+    bulk = max(np.einsum("ij,ij->", columns, columns) - sizes.sum(), 0) / rest
+    factor = 1 / (1 + rest / len(columns) * bulk / np.maximum(sizes - bulk, 1e-9))
+    return np.maximum(factor, LEAST_SHRINKAGE)
 
 
 def noise_level(features: int, subjects: int) -> float:
@@ -193,12 +212,13 @@ class Preprocessing:
     snp_mean: Array
     snp_scale: Array
     ancestry_snps: Array
-    ancestry_axes: Array  # those SNPs × genotype components
+    ancestry_axes: Array  # those SNPs × genotype components, scaled for new subjects
     covariates: Scaler  # of the covariates, then the components
     whitening: Array
     views: dict[str, Scaler]
     scores: Scaler
     severity: Severity
+    shrinkage: Array | float = 1.0  # of each component; times this, the axes suit the training subjects
 
     @staticmethod
     def fit(cohort: Cohort) -> "Preprocessing":
@@ -210,7 +230,8 @@ class Preprocessing:
             snps = StandardSnps(cohort.genotypes, mean, scale, np.zeros(0))
             columns = snps.columns(markers := snps.spaced(ANCESTRY_SNPS))
             axes = principal_axes(columns, cohort.ancestry_components)
-        adjusters = np.hstack([cohort.covariates.values, columns @ axes])
+        adjusters = np.hstack([cohort.covariates.values, components := columns @ axes])
+        shrunk = shrinkage(columns, components)
         covariates = Scaler.fit(adjusters)
         whitening = whitener(scaled := covariates.apply(adjusters))
         basis = np.hstack([np.ones((len(cohort), 1)), scaled @ whitening])
@@ -222,16 +243,18 @@ class Preprocessing:
         scores = Scaler.fit(cohort.scores.values)
         standardised = scores.apply(cohort.scores.values, missing=np.nan)
         severity = Severity.fit(standardised, cohort, side_by_side(imaging, len(cohort)))
-        return Preprocessing(mean, scale, markers, axes, covariates, whitening, views, scores, severity)
+        parts = covariates, whitening, views, scores, severity
+        return Preprocessing(mean, scale, markers, axes / shrunk, *parts, shrunk)
 
-    def apply(self, cohort: Cohort) -> Design:
-        """Any subjects who have the training cohort's columns, in its order."""
+    def apply(self, cohort: Cohort, trained: bool = False) -> Design:
+        """Subjects who have the training cohort's columns, in its order: new ones, or else the `trained`."""
         snps = StandardSnps(
             cohort.genotypes, self.snp_mean, self.snp_scale, cohort.variants.chromosome_codes()
         )
-        adjusters = np.hstack(
-            [cohort.covariates.values, snps.columns(self.ancestry_snps) @ self.ancestry_axes]
+        components = (
+            snps.columns(self.ancestry_snps) @ self.ancestry_axes * (self.shrinkage if trained else 1)
         )
+        adjusters = np.hstack([cohort.covariates.values, components])
         basis = np.hstack([np.ones((len(cohort), 1)), self.covariates.apply(adjusters) @ self.whitening])
         scores, scale = self.scores.apply(cohort.scores.values, missing=np.nan), self.scores.scale
         return Design(
@@ -259,5 +282,5 @@ class Training:
     def of(study: Study) -> "Training":
         preprocessing = Preprocessing.fit(study.cohort)
         others = [other for other in study.unlabelled if len(other) >= MIN_UNLABELLED]
-        unlabelled = tuple(Preprocessing.fit(other).apply(other) for other in others)
-        return Training(preprocessing, preprocessing.apply(study.cohort), unlabelled)
+        unlabelled = tuple(Preprocessing.fit(other).apply(other, trained=True) for other in others)
+        return Training(preprocessing, preprocessing.apply(study.cohort, trained=True), unlabelled)

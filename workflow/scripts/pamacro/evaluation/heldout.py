@@ -57,7 +57,8 @@ def held_out(fits: Fits, cohort: Cohort) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 def levels(cohort: Cohort, fold: Fold, preprocessing: Preprocessing) -> dict[str, Prediction]:
     """Linear and multinomial models on the covariates alone, and the training subjects' class frequencies."""
-    train, test = (preprocessing.apply(cohort.take(rows)) for rows in (fold.train, fold.test))
+    train = preprocessing.apply(cohort.take(fold.train), trained=True)
+    test = preprocessing.apply(cohort.take(fold.test))
     majority: Prediction = {
         outcome: np.tile(np.nanmean(train.targets[:, outcome.outputs], axis=0), (len(test), 1))
         for outcome in train.outcomes

@@ -9,6 +9,7 @@ import pandas as pd
 from pamacro.config.resolve import Config
 from pamacro.data.cohort import Cohort, Study
 from pamacro.data.preprocessing import MIN_UNLABELLED
+from pamacro.data.relatives import with_families
 from pamacro.data.snp_filters import SnpFilters
 from pamacro.errors import InputError
 from pamacro.io.copies import refuse_copies
@@ -43,7 +44,21 @@ def read_study(config: Config, entry: str, notes: Notes | None = None) -> Study:
         others.append(second_cohort(cohort, spare, config, notes.about("unlabelled")))
     few = sum(len(other) for other in others if len(other) < MIN_UNLABELLED)
     notes.add("warning", few, "subjects", f"unlabelled, but unused: a cohort needs {MIN_UNLABELLED}")
-    return Study(cohort, tuple(others))
+    study = with_families(Study(cohort, tuple(others)), config["cv"]["outer"])
+    _note_families(study.cohort, notes)
+    return study
+
+
+def _note_families(cohort: Cohort, notes: Notes) -> None:
+    if not cohort.families:
+        notes.add("note", len(cohort), "subjects", "not searched for relatives: too few SNPs. Use `groups`")
+        return
+    groups = pd.Series(cohort.groups).groupby(cohort.blocks).transform("nunique")
+    notes.add(
+        "changed", (groups > 1).sum(), "subjects", "kept in one fold with a duplicate or close relative"
+    )
+    reason = "of close relatives may fall in different folds: joining them all would leave too few groups"
+    notes.add("warning", cohort.families.apart, "pairs", reason)
 
 
 def _outcome_kinds(config: Config) -> dict[str, str]:

@@ -3,17 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from pamacro.data.genotypes import Genotypes, StandardSnps
-from pamacro.data.preprocessing import inverse_sd
+from pamacro.data.genotypes import Genotypes
+from pamacro.data.relatives import DUPLICATE, markers_of, related_pairs
 from pamacro.errors import InputError, examples
 from pamacro.features import Array, Variants
 from pamacro.io.notes import Notes
 
 COMPLEMENT = {"A": "T", "C": "G", "G": "C", "T": "A"}
 UNSEEN = ("0", ".")  # PLINK's name for an allele that nobody in the file carries
-FINGERPRINT = range(100, 2001)  # the number of SNPs on which two samples are recognised as one person
-SPACING = 50_000  # base pairs between those SNPs: within one LD block, strangers can be identical
-SAME_PERSON = 0.9  # correlation of standardised dosages; siblings have 0.5
 
 
 def match_snps(target: Variants, source: Variants, place: str, notes: Notes) -> tuple[Array, Array]:
@@ -76,19 +73,9 @@ def _agree(a: Array, b: Array, c: Array, d: Array) -> Array:
 
 def same_people(labelled: Genotypes, other: Genotypes, variants: Variants, notes: Notes) -> Array:
     """Which subjects of `other` have the genotypes of a labelled subject, whatever their ids."""
-    mean, variance = labelled.moments(labelled.counts())
-    common = np.flatnonzero((np.abs(mean - 1) < 0.8) & (other.counts()[:, 3] <= 0.1 * len(other.rows)))
-    bins = np.column_stack([variants.chromosome_codes()[common], variants.position[common] // SPACING])
-    spaced = common[np.unique(bins, axis=0, return_index=True)[1]]
-    if len(spaced) < FINGERPRINT[0]:
+    markers = markers_of(labelled, variants, other.counts()[:, 3] <= 0.1 * len(other.rows))
+    if not len(markers):
         notes.add("note", len(other.rows), "subjects", "compared with the labelled by id alone: too few SNPs")
-        return np.zeros(len(other.rows), bool)
-    markers = spaced[:: -(-len(spaced) // FINGERPRINT[-1])]
-
-    def directions(genotypes: Genotypes) -> Array:
-        x = StandardSnps(genotypes, mean, inverse_sd(variance), np.zeros(0)).columns(markers)
-        return (x * inverse_sd((x**2).sum(axis=1))[:, None]).astype(np.float32)
-
-    known = directions(labelled)
-    blocks = np.array_split(np.arange(len(other.rows)), len(other.rows) // 2000 + 1)
-    return np.concatenate([(directions(other.take(b)) @ known.T).max(axis=1) > SAME_PERSON for b in blocks])
+    pairs, kinship = related_pairs([labelled, other], markers)
+    twins = pairs[(kinship > DUPLICATE) & (pairs[:, 0] < len(labelled.rows)), 1]
+    return np.isin(len(labelled.rows) + np.arange(len(other.rows)), twins)

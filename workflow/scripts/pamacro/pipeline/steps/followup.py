@@ -25,7 +25,7 @@ def associations(
     cohort, statuses = load_study(study).cohort, Statuses()
     elsewhere = None if only_entry else statuses  # where to record names that another entry may have
     selection = select(cohort, read_table(biomarkers), settings, elsewhere)
-    basis = Preprocessing.fit(cohort).apply(cohort).basis
+    basis = Preprocessing.fit(cohort).apply(cohort, trained=True).basis
     paths = progress(choose_paths(cohort, selection, settings["mediation"], elsewhere), "mediation paths")
     anova = anova_table(cohort, basis, selection)
     correlations = correlation_table(cohort, basis, with_partners(cohort, selection, read_table(pairs)))
