@@ -1,252 +1,211 @@
-"""Calibration, power and recovery of the biomarker tables, on cohorts with planted truth.
+"""Calibration, power and recovery of the biomarker tests, on cohorts with planted truth.
 
-Usage: python benchmarks/biomarkers.py [{fdr,power,recovery,terms,ancestry,locus} [cohorts] [first seed]]
-The scenarios on real genotypes need PAMACRO_TEST_DATA.
+Usage: python benchmarks/biomarkers.py [{fdr,power,recovery,terms,locus,credible} [cohorts] [first seed]]
+The scenarios on real data need PAMACRO_TEST_DATA, and `credible` needs R with susieR.
 """
 
 import os
 import sys
+import tempfile
 from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import scenarios
 from harness import print_header, print_row
+from references import susie_r
+from scenarios import APOC1, DEFAULT, Case, planted
 from scipy import stats
 
-from pamacro.biomarkers.ancestry import ancestry_table
-from pamacro.biomarkers.evidence import Evidence
-from pamacro.biomarkers.ranking import VIEWS, Ranking
+from pamacro.biomarkers.context import Context
+from pamacro.biomarkers.credible_sets import MOST, credible_sets, map_region
+from pamacro.biomarkers.discovery import Discovery
+from pamacro.biomarkers.linkage import CHANCE
+from pamacro.biomarkers.stability import Selected
 from pamacro.biomarkers.terms import LEVEL, term_table
 from pamacro.data.cohort import Study
 from pamacro.data.folds import nested_folds
-from pamacro.data.preprocessing import Preprocessing, Training
-from pamacro.features import Table
-from pamacro.io.genotypes.plink import read_genotypes
+from pamacro.data.preprocessing import Training
 from pamacro.methods.fitted import Fits
 from pamacro.methods.pamacro.fit import fit_pamacro
-from pamacro.simulation.cohort import Simulated, simulate, standardise
-from pamacro.simulation.recipe import Recipe
+from pamacro.simulation.cohort import standardise
 
 FDR = 0.1
-DEFAULT = Recipe(unlabelled=0)
-NO_INTERACTION = replace(DEFAULT, interaction_effects=())
-NO_GENETICS = replace(NO_INTERACTION, locus_effects=(), pqtl_correlations=())
-APOC1 = ("rs4420638", "rs56131196", "rs12721051")
-Scenario = Callable[[int], Simulated]
-Planted = set[tuple[int, int]]
+VIEWS = ("snp", "protein", "imaging", "gxe", "pair")
+Scenario = Callable[[int], Case]
 
 
-def changed(simulated: Simulated, **fields: object) -> Simulated:
-    cohort = simulated.study.cohort
-    views = {name: fields.pop(name) for name in cohort.views if name in fields}
-    return replace(simulated, study=Study(cohort.replace(**fields).with_views(**views)))
+def hits(context: Context, view: str, found: np.ndarray, truth: set) -> np.ndarray:
+    """Found × true (index, column) rows: which are the same feature, or SNPs linked beyond chance."""
+    true = np.array(sorted(truth), int).reshape(-1, 2)
+    same = found[:, None, 0] == true[:, 0]
+    if view in ("snp", "gxe", "pair"):
+        r = context.linkage.unit(found[:, 0]) @ context.linkage.unit(true[:, 0]).T
+        near = context.snps.chromosome[found[:, None, 0]] == context.snps.chromosome[true[:, 0]]
+        same |= near & (r**2 * context.genotyped.sum() >= CHANCE)
+    return same & (found[:, None, 1] == true[:, 1])
 
 
-@cache
-def real(name: str, table: str, column: str) -> tuple:
-    folder = Path(os.environ["PAMACRO_TEST_DATA"], "data", name)
-    genotypes, variants, subjects = read_genotypes(folder / "genotypes")
-    labels = pd.read_csv(folder / table, sep="\t", index_col=0, dtype=str)[column][subjects]
-    return genotypes, variants, labels.to_numpy(str)
-
-
-def skewed_noise_in_the_rare_exposure(recipe: Recipe, seed: int) -> Simulated:
-    exposed = simulate(recipe, seed).study.cohort.views["exposure"].values[:, 3]  # one subject in 20
-    noise = np.random.default_rng([seed, 1]).exponential(2, len(exposed))
-    return simulate(recipe, seed, background=exposed * noise)
-
-
-def proteins_that_follow_disease(recipe: Recipe, seed: int) -> Simulated:
-    """Ten more proteins respond to atrophy, and each to a disease-free SNP: adjusting for them is a trap."""
-    simulated, rng = simulate(recipe, seed), np.random.default_rng([seed, 1])
-    cohort, regions = simulated.study.cohort, [row["index"] for row in simulated.planted("imaging")]
-    imaging = cohort.views["imaging"].values
-    atrophy = standardise(imaging.mean(axis=1) - imaging[:, regions].mean(axis=1))
-    snps = standardise(cohort.genotypes.dosages(rng.choice(recipe.snps, 10, replace=False)))
-    extra = 0.4 * atrophy[:, None] + snps * np.linspace(0.1, 0.7, 10) + 0.8 * rng.standard_normal(snps.shape)
-    names = (*cohort.views["protein"].names, *(f"follower_{j}" for j in range(10)))
-    simulated.truth.extend(
-        {"view": "protein", "role": "disease", "entry": "", "exposure": "", "index": recipe.proteins + j}
-        for j in range(10)
-    )
-    return changed(simulated, protein=Table(np.hstack([cohort.views["protein"].values, extra]), names))
-
-
-def proteins_with_a_batch_effect(recipe: Recipe, seed: int) -> Simulated:
-    """Every protein shares a disease-free factor with those that follow disease: a trap for proteins."""
-    simulated = proteins_that_follow_disease(recipe, seed)
-    proteins = simulated.study.cohort.views["protein"]
-    batch = 0.4 * np.random.default_rng([seed, 2]).standard_normal((recipe.subjects, 1))
-    return changed(simulated, protein=Table(proteins.values + batch, proteins.names))
-
-
-def ancestry_driven(recipe: Recipe, components: int, seed: int) -> Simulated:
-    genotypes, variants, continent = real("kg_genomewide", "samples.tsv", "super_pop")
-    shift = pd.Series(continent).map({"AFR": 1.0, "EAS": -1.0, "EUR": 0.0, "AMR": -0.3}).to_numpy()
-    simulated = simulate(replace(recipe, subjects=len(shift)), seed, (genotypes, variants), shift)
-    return changed(simulated, ancestry_components=components)
-
-
-def caged_mice(recipe: Recipe, seed: int) -> Simulated:
-    """Related mice from 150 cages, with an effect of the cage."""
-    genotypes, variants, cage = real("hs_mice", "outcomes.tsv", "cage")
-    rng = np.random.default_rng([seed, 1])
-    rows = np.flatnonzero(np.isin(cage, rng.choice(np.unique(cage), 150, replace=False)))
-    effect = rng.standard_normal(150)[np.unique(cage[rows], return_inverse=True)[1]]
-    simulated = simulate(replace(recipe, subjects=len(rows)), seed, (genotypes.take(rows), variants), effect)
-    return changed(simulated, groups=cage[rows])
-
-
-def null_scenarios(**sizes: int) -> dict[str, Scenario]:
-    no_genetics, no_interaction = replace(NO_GENETICS, **sizes), replace(NO_INTERACTION, **sizes)
-    return {
-        "No genetic effect": partial(simulate, no_genetics),
-        "Main effects, a rare exposure's included": partial(
-            simulate, replace(no_interaction, exposure_effects=(0.3, 0.3, 0.3, 0.6))
-        ),
-        "Noise that depends on an exposure": partial(simulate, no_interaction, noise_by_exposure=0.6),
-        "Skewed noise in the rare exposure": partial(skewed_noise_in_the_rare_exposure, no_interaction),
-        "Proteins that follow disease, with pQTLs": partial(proteins_that_follow_disease, no_genetics),
-        "The same, and a batch effect in all proteins": partial(proteins_with_a_batch_effect, no_genetics),
-    }
-
-
-REAL_SCENARIOS: dict[str, Scenario] = {
-    "`kg_genomewide`, ancestry effect, 10 components": partial(ancestry_driven, NO_GENETICS, 10),
-    "`hs_mice`, cage effect, `groups`": partial(caged_mice, NO_GENETICS),
-}
-
-
-def planted(simulated: Simulated, view: str) -> Planted:
-    exposures = ("", *simulated.study.cohort.views["exposure"].names)
-    return {(row["index"], max(exposures.index(row["exposure"]) - 1, 0)) for row in simulated.planted(view)}
-
-
-def evidence_of(simulated: Simulated) -> Evidence:
-    cohort = simulated.study.cohort
-    return Evidence(cohort, Preprocessing.fit(cohort).apply(cohort))
-
-
-def score(rows: pd.DataFrame, truth: Planted) -> tuple[float, float]:
-    """The share of the rows' loci that hold nothing planted, and the share of the planted that they hold."""
-    hits = rows[np.array([pair in truth for pair in zip(rows["index"], rows["column"], strict=True)], bool)]
-    found, true = (len(part[["locus", "column"]].drop_duplicates()) for part in (rows, hits))
-    return (found - true) / max(found, 1), len(hits) / len(truth) if truth else np.nan
-
-
-def discoveries(simulated: Simulated) -> dict[tuple[str, str], float]:
-    """Each view's false proportion and power; and the power of one-at-a-time tests against severity."""
-    evidence, result = evidence_of(simulated), {}
-    tests = (evidence.snps(), evidence.proteins, evidence.regions, evidence.interactions())
-    for view, test in zip(VIEWS, tests, strict=True):
-        passing = test.rows[test.rows["q_value"] <= FDR]
-        result["false", view], result["power", view] = score(passing, planted(simulated, view))
-    design = evidence.design
-    for view, r in {
-        "snp": design.snps.covariances(design.severity[:, None])[:, 0].astype(float),
-        "protein": design.severity @ design.omics / len(design),
-    }.items():
-        p = 2 * stats.t.sf(np.abs(r) * np.sqrt((len(design) - 2) / (1 - r**2)), len(design) - 2)
-        passing = np.flatnonzero(stats.false_discovery_control(p) <= FDR)
-        # Its SNPs are grouped into loci as ours are, so that a linked SNP earns the same credit.
+def discoveries(case: Case) -> dict[tuple[str, str], float]:
+    """By view: each claim's false share and power, beside that of one-at-a-time tests against severity."""
+    discovery, result = Discovery(Context.of(case.cohort)), {}
+    context = discovery.context
+    views = discovery.views | dict(zip(["pair"], discovery.pairs.values(), strict=False))
+    for view, rows in ((view, found.tests.rows) for view, found in views.items()):
+        truth = case.truth.get(view, set())
+        for claim, true in {"": truth, "imaging_": truth | case.in_pattern.get(view, set())}.items():
+            if not claim or (view not in ("pair", "imaging") and discovery.outcomes.pattern):
+                passing = rows[rows[f"{claim}lead"] & (rows[f"{claim}q_value"] <= FDR)]
+                found = passing[["index", "column"]].to_numpy()
+                matches = hits(context, view, found, true)
+                right = matches.any(axis=1)
+                if view == "snp":
+                    right |= np.isin(context.cohort.variants.chromosome[found[:, 0]], case.polygenic)
+                result[f"{claim}false", view] = (~right).sum() / max(len(found), 1)
+                result[f"{claim}found", view] = len(found)
+                result[f"{claim}power", view] = matches.any(axis=0).mean() if true else np.nan
+    severity = standardise(context.design.severity)
+    for view in {"snp", "protein"} & {view for view in views if case.truth.get(view)}:
         if view == "snp":
-            pairs = np.c_[np.union1d(passing, [snp for snp, _ in planted(simulated, view)]).astype(int)]
-            rows = evidence.loci(np.c_[pairs, 0 * pairs], r[pairs[:, 0]] * np.sqrt(len(design)), len(r))
-            passing = rows["index"][rows["locus"].isin(passing)].to_numpy()
-        truth = [index for index, _ in planted(simulated, view)]
-        result["single", view] = np.isin(truth, passing).mean() if truth else np.nan
+            r = context.snps.covariances(severity[:, None])[:, 0].astype(float)
+        else:
+            r = severity @ standardise(case.given["proteins"]) / len(severity)
+        p = 2 * stats.t.sf(np.abs(r) * np.sqrt((len(severity) - 2) / (1 - r**2)), len(severity) - 2)
+        passing = np.flatnonzero(stats.false_discovery_control(p) <= FDR)
+        result["single", view] = (
+            hits(context, view, np.c_[passing, 0 * passing], case.truth[view]).any(axis=0).mean()
+        )
     return result
 
 
-def recovery(simulated: Simulated) -> dict[tuple[str, str], float]:
-    """The share of the k planted features in the top k loci, by `rank` and by the fit's weights alone."""
-    training = Training.of(simulated.study)
-    ranking = Ranking(
-        Evidence(simulated.study.cohort, training.design), fit_pamacro(training).weights, [], FDR
-    )
-    tests, result = ranking.tests(), {}
-    for view in VIEWS:
-        truth, table = planted(simulated, view), ranking.view(view, tests[view].rows)
-        table["locus"] = table.get("locus", table["index"])
-        weighted = table[table["weight"] != 0].sort_values("weight", key=np.abs, ascending=False)
-        for order, rows in {"rank": table, "weight": weighted}.items():
-            top = rows[["locus", "column"]].drop_duplicates().head(len(truth))
-            result[order, view] = score(table.merge(top), truth)[1]
+def recovery(case: Case) -> dict[tuple[str, str], float]:
+    """The share of the k planted features in the top k loci, by `rank` and by `weight_rank`."""
+    context, result = Context.of(case.cohort), {}
+    weights = fit_pamacro(Training.of(Study(context.cohort))).weights
+    findings = Selected(context.design, context.linkage, weights, []).beside(Discovery(context).findings(FDR))
+    for view, tests in findings.views.items():
+        weighted = tests.rows.dropna(subset="weight_rank").sort_values("weight_rank")
+        for order, rows in {"rank": tests.rows, "weight": weighted}.items():
+            top = rows.drop_duplicates(["locus", "column"])[["index", "column"]].head(len(case.truth[view]))
+            result[order, view] = hits(context, view, top.to_numpy(), case.truth[view]).any(axis=0).mean()
     return result
 
 
-def term_rejections(simulated: Simulated) -> dict[str, float]:
-    study, folds = simulated.study, nested_folds(simulated.study.cohort)
-    fits = [(fold, fit_pamacro(Training.of(study.training(fold.train)))) for fold in folds.values()]
+def term_rejections(case: Case) -> dict[str, float]:
+    study = Study(case.cohort)
+    folds = nested_folds(study.cohort).values()
+    fits = [(fold, fit_pamacro(Training.of(study.training(fold.train)))) for fold in folds]
     table = term_table(study.cohort, Fits("pamacro", fits), unlabelled=False).set_index(["term", "part"])
-    table = table.drop(index=["score:MMSE", "score:RAVLT", "class:HC", "class:MCI"], level="term")
+    table = table.drop(index=["score:score_2", "score:score_3", "class:HC", "class:MCI"], level="term")
     return {f"{term} {part}".removesuffix(" all"): p <= LEVEL for (term, part), p in table["p_value"].items()}
 
 
-def concerns(simulated: Simulated) -> dict[str, float]:
-    evidence = evidence_of(simulated)
-    ranking = Ranking(evidence, [], [], FDR)
-    table = ancestry_table(evidence, ranking.biomarkers(ranking.tests()))
-    return dict(zip(table["check"], table["concern"], strict=True))
+def one_locus(case: Case) -> dict[str, float]:
+    passing = Discovery(Context.of(case.cohort)).snps.tests.rows.query(f"q_value <= {FDR}")
+    trio = passing[np.isin(case.given["variants"].id[passing["index"]], APOC1)]
+    return {"one locus": len(trio) == 3 and trio["locus"].nunique() == 1}
 
 
-def apoe_effect(seed: int) -> Simulated:
-    genotypes, variants, _ = real("kg_apoe", "samples.tsv", "super_pop")
-    recipe = replace(NO_INTERACTION, subjects=len(genotypes.rows), locus_effects=(0.4,), loci=APOC1[:1])
-    return simulate(recipe, seed, (genotypes, variants))
+def causal_snps(seed: int) -> Case:
+    """In full LD, two neighbouring SNPs explain 12% and 7% of a score."""
+    (genotypes, variants), rng = scenarios.real("geuvadis", "expression.tsv")[0], scenarios.generator(seed)
+    causal = rng.integers(500, len(variants) - 500) + np.array([0, rng.integers(50, 500)])
+    score = standardise(genotypes.dosages(causal)) @ [0.35, 0.26] + 0.9 * rng.standard_normal(
+        len(genotypes.rows)
+    )
+    return Case(
+        {"genotypes": genotypes, "variants": variants, "scores": score}, {"snp": {(j, 0) for j in causal}}
+    )
 
 
-def one_locus(simulated: Simulated) -> dict[str, float]:
-    passing = evidence_of(simulated).snps().rows.query(f"q_value <= {FDR}")
-    trio = passing[np.isin(simulated.study.cohort.variants.id[passing["index"]], APOC1)]
-    together = len(trio) == 3 and trio["locus"].nunique() == 1
-    return {"one locus": together, "false": score(passing, planted(simulated, "snp"))[0]}
+def coverage(case: Case) -> dict[str, float]:
+    sets = credible_sets(Discovery(Context.of(case.cohort)), FDR).groupby(["locus", "set"])["feature"]
+    causal = case.given["variants"].id[case.indices("snp")]
+    return {"sets": sets.ngroups, "covering": sum(members.isin(causal).any() for _, members in sets)}
 
 
-def measure(statistic: Callable[[Simulated], dict], scenario: Scenario, seeds: Iterable[int]) -> pd.DataFrame:
-    return pd.DataFrame([pd.Series(statistic(scenario(seed)), dtype=float) for seed in seeds])
+def against_susie_r(seeds: range) -> None:
+    regions, ours = [], []
+    for case in map(causal_snps, seeds):
+        context = (discovery := Discovery(Context.of(case.cohort))).context
+        around = context.linkage.around(discovery.snps.tests.rows["index"][0], MOST)
+        snps, found = map_region(context, discovery.snps.model, 0, around)
+        regions.append((case.given["genotypes"].dosages(snps), case.given["scores"]))
+        ours.append(found.pip)
+    with tempfile.TemporaryDirectory() as folder:
+        pips = np.concatenate(ours), np.concatenate([pip for pip, _ in susie_r(regions, Path(folder))])
+    print(f"Against susieR in {len(seeds)} regions: r = {np.corrcoef(pips)[0, 1]:.4f},", end=" ")
+    print(f"largest difference {np.abs(np.subtract(*pips)).max():.3f}")
 
 
-def report(
-    statistic: Callable[[Simulated], dict], scenarios: dict[str, Scenario], seeds: range, only: str = ""
-) -> None:
-    """A Markdown table of means ± standard errors over cohorts."""
-    for number, (name, scenario) in enumerate(scenarios.items()):
-        table = measure(statistic, scenario, seeds)
-        table = table[only] if only else table
-        if not number:
-            names = [" ".join(column) if isinstance(column, tuple) else column for column in table]
-            print_header("Scenario", *names)
-        cells = (f"{table[column].mean():.3f} ± {table[column].sem():.3f}" for column in table)
-        print_row(name, *cells)
+def _one(statistic: Callable[[Case], dict], scenario: Scenario, seed: int) -> pd.Series:
+    return pd.Series(statistic(scenario(seed)), dtype=float)
 
 
-def main(topic: str, cohorts: str = "200", first: str = "1000") -> None:
+def measure(
+    statistic: Callable[[Case], dict], scenario: Scenario, seeds: Iterable[int], mapper=map
+) -> pd.DataFrame:
+    return pd.DataFrame(list(mapper(partial(_one, statistic, scenario), seeds)))
+
+
+def report(statistic: Callable[[Case], dict], cases: dict[str, Scenario], seeds: range, columns=None) -> None:
+    """A Markdown table of means ± standard errors over cohorts. All the mice are slow, and get 30."""
+    with ProcessPoolExecutor(os.cpu_count()) as pool:
+        for number, (name, scenario) in enumerate(cases.items()):
+            table = measure(statistic, scenario, seeds[: 30 if "relatives" in name else None], pool.map)
+            table = table.reindex(columns=columns or table.columns)
+            if not number:
+                print_header("Scenario", *(" ".join(c) if isinstance(c, tuple) else c for c in table))
+            cells = (
+                f"{table[c].mean():.3f} ± {table[c].sem():.3f}" if table[c].count() else "" for c in table
+            )
+            print_row(name, *cells)
+
+
+def main(topic: str, cohorts: str = "100", first: str = "1000") -> None:
     seeds = range(int(first), int(first) + int(cohorts))
-    sizes = {f"{n} subjects": partial(simulate, replace(DEFAULT, subjects=n)) for n in (244, 1000)}
+    sizes = {f"{n} subjects": partial(planted, replace(DEFAULT, subjects=n)) for n in (244, 1000)}
     if topic == "fdr":
-        report(discoveries, null_scenarios() | REAL_SCENARIOS, seeds, "false")
+        columns = [(claim, view) for claim in ("false", "imaging_false") for view in VIEWS]
+        columns = [c for c in columns if c[0] == "false" or c[1] in ("snp", "protein", "gxe")] + [
+            ("found", "snp")
+        ]
+        report(
+            discoveries,
+            scenarios.simulated_nulls() | scenarios.REAL_NULLS | scenarios.LARGER_NULLS,
+            seeds,
+            columns,
+        )
     elif topic == "power":
-        report(discoveries, sizes, seeds)
+        columns = [
+            (kind, view) for kind in ("power", "single", "false", "imaging_power") for view in VIEWS[:4]
+        ]
+        report(discoveries, {"244 subjects": sizes["244 subjects"]}, seeds, columns)
+        report(discoveries, {"1000 subjects": sizes["1000 subjects"]}, seeds[: len(seeds) // 10], columns)
     elif topic == "recovery":
-        report(recovery, {f"{n} subjects": partial(simulate, Recipe(subjects=n)) for n in (244, 1000)}, seeds)
+        report(recovery, sizes, seeds)
     elif topic == "terms":
-        nothing = replace(NO_GENETICS, protein_effects=(0,), decoy_pqtl=0, decoy_factor=0, affected_regions=0)
-        cases = {"Nothing planted": nothing, "Proteins alone": NO_GENETICS, "All planted": DEFAULT}
-        report(term_rejections, {name: partial(simulate, recipe) for name, recipe in cases.items()}, seeds)
-    elif topic == "ancestry":
-        cases = {f"`kg_genomewide`, {k} components": partial(ancestry_driven, DEFAULT, k) for k in (0, 10)}
-        report(concerns, {"No structure": sizes["244 subjects"], **cases}, seeds)
+        cases = {
+            "Nothing planted": replace(scenarios.NOTHING, decoy_factor=0),
+            "Proteins alone": scenarios.NO_GENETICS,
+        }
+        cases |= {"All planted": DEFAULT}
+        report(term_rejections, {name: partial(planted, recipe) for name, recipe in cases.items()}, seeds)
     elif topic == "locus":
-        report(one_locus, {"`kg_apoe`": apoe_effect}, seeds)
+        report(one_locus, {"`kg_apoe`": scenarios.apoe_effect}, seeds)
+    elif topic == "credible":
+        total = measure(coverage, causal_snps, seeds).sum()
+        print(f"{total['covering']:.0f} of {total['sets']:.0f} credible sets hold a causal SNP")
+        against_susie_r(seeds[:20])
     else:
         sys.exit(__doc__)
 
 
-EVERYTHING = [["fdr"], ["power"], ["recovery", "100"], ["terms", "100"], ["ancestry", "30"], ["locus", "100"]]
+EVERYTHING = [["fdr"], ["power", "400"], ["recovery", "30"], ["terms"], ["locus"], ["credible", "400"]]
 
 if __name__ == "__main__":
     for arguments in [sys.argv[1:]] if sys.argv[1:] else EVERYTHING:

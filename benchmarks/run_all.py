@@ -16,6 +16,7 @@ BENCHMARKS = (
     "prediction",
     "intervals",
     "biomarkers",
+    "mixed_model",
     "followup",
 )
 

@@ -73,6 +73,8 @@ def tables():
     )
     weights.loc[weights.feature.isin(AWKWARD), "fold_mean"] *= 3
     ranked = {"weight": (-1, 1), "loading": (-1, 1), "z": (-5, 5), "stability": (0, 1), "lead": True, **test}
+    ranked |= {"n": 50, "imaging_q_value": (0, 1), "imaging_p_value": (0, 1)}
+    ranked |= {"imaging_evidence": "passes", "imaging_lead": True}
     views = {"snp": SNPS, "gxe": SNPS, "protein": PROTEINS[:30], "imaging": REGIONS}
     biomarkers = pd.concat([grid(view=view, feature=names, **ranked) for view, names in views.items()])
     effects = {
@@ -104,7 +106,25 @@ def tables():
         "biomarkers": biomarkers.assign(
             rank=biomarkers.index + 1, exposure=np.where(biomarkers.view == "gxe", AWKWARD[2], None)
         ),
-        "findings": grid(view=[*views, "pair"], verdict="Some pass."),
+        "findings": grid(
+            view=[*views, "pair"], verdict="Some pass.", imaging_verdict="Some follow imaging."
+        ).assign(imaging_passing=[1, 1, 1, None, None]),
+        "effects": grid(
+            view="snp",
+            feature=SNPS,
+            exposure=None,
+            outcome=AWKWARD[1],
+            measure="difference",
+            per="allele",
+            effect=(0, 1),
+            ci_low=-1.0,
+            ci_high=2.0,
+            p_value=0.1,
+            n=50,
+        ),
+        "credible_sets": grid(
+            view="snp", outcome=AWKWARD[1], locus=SNPS[0], set=1, feature=SNPS, pip=(0, 1), note=None
+        ),
         "loci": grid(
             view="snp", locus=SNPS, exposure=None, chromosome="1", position=5, snps=1, genes=None, **ranked
         ),

@@ -1,6 +1,7 @@
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 from made_up_results import AWKWARD, tables
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -99,6 +100,25 @@ def test_features_of_no_atlas_get_a_ranked_plot():
     rows = TABLES["biomarkers"]
     figure, caption = FIGURES["fig5a_regions"][1](Source({"biomarkers": rows[rows.feature.isin(AWKWARD)]}))
     assert "no brain is drawn" in caption and not any(ax.images for ax in figure.axes)
+
+
+def test_the_brain_shows_every_passing_region_and_no_other():
+    rows = (
+        TABLES["biomarkers"]
+        .query("view == 'imaging'")[:1]
+        .merge(pd.Series(aal_regions(), name="name"), "cross")
+    )
+    rows = rows.assign(feature=rows["name"], rank=rows.index + 1, z=5.0)
+
+    def painted(passing):
+        table = rows.assign(evidence=np.where(rows.index < passing, "passes", "exploratory"))
+        figure, caption = FIGURES["fig5a_regions"][1](Source({"biomarkers": table}))
+        assert f"All {passing} that pass" in caption
+        return sum(
+            (np.ptp(image.get_array(), axis=2) > 0.05).sum() for ax in figure.axes[:4] for image in ax.images
+        )
+
+    assert 0 < painted(2) < painted(15) < painted(100)
 
 
 def test_every_region_of_both_atlases_is_found_by_its_usual_name():

@@ -13,14 +13,17 @@ from studies import LEAST, call, command, digests, write_study
 
 from pamacro.config.layout import WORKFLOW
 from pamacro.pipeline import fingerprint
+from pamacro.results import read_table
 
 CONFIG = LEAST | {"methods": ["pamacro", "smcca"], "references": {"genes": "genes.txt", "build": "made up"}}
 REPORT = {"write_report"}
 FIGURES = REPORT | {"draw_figures"}
 FOLLOWUP = FIGURES | {"associations", "lookups"}
 EVALUATION = FIGURES | {"evaluation", "save_model"}
-PAMACRO = EVALUATION | FOLLOWUP | {"scan_pairs", "scan", "solve", "refit", "resample", "biomarkers"}
-EVERYTHING = PAMACRO | {"prepare", "draw_folds", "fit_method"}
+PAMACRO = EVALUATION | FOLLOWUP | {"scan_pairs", "scan", "solve", "refit", "resample"}
+PAMACRO |= {"rank_biomarkers", "test_terms"}
+TESTS = FOLLOWUP | {"test_biomarkers", "rank_biomarkers"}
+EVERYTHING = PAMACRO | TESTS | {"prepare", "draw_folds", "fit_method"}
 
 
 @pytest.fixture(scope="module")
@@ -48,9 +51,9 @@ def due(study, changes=None, **options):
         ({"figures": {"score": "MMSE"}}, FIGURES),
         ({"methods": ["pamacro", "smcca", "elastic_net"]}, EVALUATION | {"fit_method"}),
         ({"followup": {"mediation": {"resamples": 101}}}, FOLLOWUP),
-        ({"biomarkers": {"resamples": 4, "fdr": 0.2}}, FOLLOWUP | {"biomarkers"}),
+        ({"biomarkers": {"resamples": 4, "fdr": 0.2}}, TESTS),
         ({"objective": "paper"}, PAMACRO),
-        ({"seed": 2}, EVERYTHING - {"prepare"}),
+        ({"seed": 2}, EVERYTHING - {"prepare", "test_biomarkers"}),
         ({"scores": ["ADAS"]}, EVERYTHING),
     ],
     ids=lambda value: next(iter(value), "none") if isinstance(value, dict) else "",
@@ -71,7 +74,7 @@ def test_adding_a_method_fits_only_that_method(study):
         ("data/clinical.tsv", b"", 1, set()),
         ("data/clinical.tsv", b"\n", 1, EVERYTHING),
         ("data/genotypes.bim", b"\n", -1, EVERYTHING),
-        ("genes.txt", b"2 10 20 G2\n", -1, FOLLOWUP | {"biomarkers"}),
+        ("genes.txt", b"2 10 20 G2\n", -1, FOLLOWUP | {"rank_biomarkers"}),
     ],
     ids=["touched", "edited", "replaced by an older file", "reference"],
 )
@@ -152,6 +155,18 @@ def test_a_fingerprint_covers_what_a_step_imports_and_short_steps_import_little(
     own = {Path(file).resolve() for name, file in loaded.items() if name.startswith("pamacro.")}
     assert {file for file in own if file.name != "__init__.py"} <= set(fingerprint.sources(step))
     assert step not in SHORT or not loaded.keys() & {"sklearn", "statsmodels", "scipy.stats", "matplotlib"}
+
+
+def test_the_target_biomarkers_fits_nothing_and_a_later_study_adds_the_weights(tmp_path):
+    folder = write_study(tmp_path, LEAST)
+    call(command(folder, "biomarkers"))
+    results = folder / "results" / "vbm"
+    table = read_table(results / "biomarkers.tsv")
+    assert table["q_value"].notna().all() and table["weight"].isna().all()
+    assert len(read_table(results / "effects.tsv")) and (results / "gwas" / "ADAS.tsv.gz").is_file()
+    assert not (folder / "work" / "vbm" / "fits").exists()
+    later = set(re.findall(r"^rule (\w+):", call(command(folder, "--dry-run")), re.M))
+    assert "rank_biomarkers" in later and "test_biomarkers" not in later
 
 
 def test_no_working_file_of_the_tuning_is_kept(study):

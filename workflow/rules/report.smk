@@ -3,6 +3,7 @@
 TABLES = [
     *"check cohort views inputs performance summary comparison weights chromosomes".split(),
     *"tuning convergence trace findings biomarkers loci snp_protein_pairs term_tests ancestry".split(),
+    *"effects credible_sets".split(),
     *"anova correlations mediation phewas genes expression enrichment followup_status".split(),
     *(["ablation", "ablation_performance"] if config["ablation"] else []),
 ]

@@ -11,7 +11,7 @@ properties:
         minimum: 1
         default: 200
       fdr:
-        description: The false discovery rate, within each view, at which a finding passes.
+        description: The false discovery rate, within each view and claim, at which a finding passes.
         type: number
         exclusiveMinimum: 0
         exclusiveMaximum: 1
@@ -28,7 +28,7 @@ properties:
     additionalProperties: false
     properties:
       components:
-        description: Genotype principal components to add to the covariates, computed within each training set.
+        description: Genotype principal components to add to the covariates, computed within each training set. The biomarker tests allow for ancestry without them.
         type: integer
         minimum: 0
         default: 0

@@ -75,7 +75,7 @@ properties:
     uniqueItems: true
     default: []
   groups:
-    description: A column of `data.clinical`, such as family or site. A group never straddles folds.
+    description: A column of `data.clinical`, such as family or site. A group never straddles folds, and is a random effect in the biomarker tests.
     type: string
     default: null
   genotype_filters:
@@ -116,9 +116,9 @@ properties:
         items: {type: [string, integer]}
         default: []
       autosomes_only:
-        description: Leave out chromosomes X, Y, XY and MT.
+        description: Leave out chromosomes X, Y, XY and MT, which are not modelled by sex. By default they are left out unless `extract` or `regions` selects them.
         type: boolean
-        default: false
+        default: null
 
 $defs:
   genotypes:

@@ -18,7 +18,7 @@ def parser() -> argparse.ArgumentParser:
         "run",
         help="run the study",
         usage="pamacro run [target] [--configfile F] [--directory D] [--cores N] [--slurm] [options]",
-        description="Targets: all (default), evaluate, figures. Other options pass to Snakemake.",
+        description="Targets: all (default), evaluate, biomarkers, figures. Other options pass to Snakemake.",
         allow_abbrev=False,
     )
     run.add_argument(

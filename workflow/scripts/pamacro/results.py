@@ -1,6 +1,7 @@
 """Result tables on disk: tab-separated, and safe to open in a spreadsheet."""
 
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -12,7 +13,7 @@ TEXT_COLUMNS = (
     "subject", "feature", "exposure", "target", "chromosome", "counted_allele", "snp", "protein", "region",
     "mediator", "outcome", "gene", "locus", "lead_snp", "class", "diagnosis", "outcome_class", "variable",
     "trait", "category", "sample", "gene_set", "description", "note", "genes", "members",
-    "pubmed_id", "study", "context", "effect_allele", "gene_id",
+    "pubmed_id", "study", "context", "effect_allele", "gene_id", "direction",
 )  # fmt: skip
 
 
@@ -24,10 +25,10 @@ def _substitute(table: pd.DataFrame, pattern: str, replacement: str) -> pd.DataF
     return changed.infer_objects()
 
 
-def write_table(table: pd.DataFrame, path: Path) -> None:
-    """Missing values are empty cells. Numbers keep eight significant digits."""
+def write_table(table: pd.DataFrame, path: Path, **options: Any) -> None:
+    """Missing values are empty cells. Numbers keep eight significant digits. `options` go to pandas."""
     _substitute(table, FORMULA, "'").to_csv(
-        path, sep="\t", index=False, float_format="%.8g", lineterminator="\n"
+        path, sep="\t", index=False, float_format="%.8g", lineterminator="\n", **options
     )
 
 

@@ -8,10 +8,9 @@ import pandas as pd
 from scipy.special import ndtr
 
 from pamacro.biomarkers.selections import component
-from pamacro.biomarkers.tails import Groups, standard_residuals
 from pamacro.data.cohort import Cohort
 from pamacro.data.folds import Fold
-from pamacro.data.preprocessing import Design, inverse_sd, whitener
+from pamacro.data.preprocessing import Design, inverse_sd, standard_residuals, whitener
 from pamacro.data.views import IMAGING, OMICS
 from pamacro.features import Array
 from pamacro.methods.fitted import Fits, Weights
@@ -48,14 +47,14 @@ def _pooled(folds: list[tuple[Fold, Array, Array]], basis: Array, groups: Array)
         return {"subjects": 0, "folds": 0, "correlation": np.nan, "z": 0.0}
     rows, sides = map(np.concatenate, zip(*parts, strict=True))
     products = standard_residuals(sides, basis[rows] @ whitener(basis[rows])).prod(axis=1)
-    sums = Groups(groups[rows]).sums(products)
+    sums = np.bincount(np.unique(groups[rows], return_inverse=True)[1], products)
     z = float(sums.sum() * inverse_sd(REUSE * (sums**2).sum()))
     return {"subjects": len(rows), "folds": len(parts), "correlation": products.mean(), "z": z}
 
 
 def term_table(cohort: Cohort, fits: Fits, unlabelled: bool) -> pd.DataFrame:
     """One-sided tests given the covariates, and for the pathway the exposures. Repeats are averaged."""
-    everyone = fits.refit.preprocessing.apply(cohort)
+    everyone = fits.refit.preprocessing.apply(cohort, trained=True)
     held_out: dict[tuple[str, str, int], list[tuple[Fold, Array, Array]]] = defaultdict(list)
     for fold, fitted in fits.tested:
         design = fitted.preprocessing.apply(cohort.take(fold.test))

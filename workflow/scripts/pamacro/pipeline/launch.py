@@ -1,7 +1,7 @@
 """What the Snakefile does before any job starts.
 
-No public interface tells which config files were given, or which process this is. The Snakefile's `workflow`
-does, so pyproject.toml bounds Snakemake's minor version.
+No public interface tells which config files and targets were given, or which process this is. The
+Snakefile's `workflow` does, so pyproject.toml bounds Snakemake's minor version.
 """
 
 import math
@@ -42,6 +42,12 @@ def begin(workflow: Any) -> Config:
         folder.STATE.mkdir(exist_ok=True)
         folder.RECORDS_BEGAN.touch()
     return config
+
+
+def wants_tests_only(workflow: Any) -> bool:
+    """Whether the target `biomarkers` was given, and none that needs the weights beside the tests."""
+    targets = set(workflow.dag_settings.targets if workflow.dag_settings else ())
+    return "biomarkers" in targets and targets <= {"biomarkers", "evaluate"}
 
 
 def memory_limit_mb(config: Config, local: bool = True) -> float:

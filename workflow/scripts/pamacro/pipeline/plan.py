@@ -117,19 +117,23 @@ class Plan:
     def memory_mb(self, kind: str) -> int:
         """Mapped genotypes count as resident. Reading a table as text costs far more than fitting it."""
         copies, per_cell = {"table": (0, 10), "prepare": (2, 200)}.get(kind, (1, 80))
-        return math.ceil(700 + (copies * self.packed_bytes + 1000 * self.snps + per_cell * self.cells) / 1e6)
+        held = copies * self.packed_bytes + 1000 * self.snps + per_cell * self.cells
+        if kind == "tests":  # the kinship: a matrix for each chromosome, or two packed copies of its markers
+            held += max(min(160 * self.subjects**2, 600e6), self.subjects * min(self.snps, 50_000) / 2)
+        return math.ceil(700 + held / 1e6)
 
     def minutes(self, kind: str) -> int:
         """A generous limit, three times the estimate."""
         seconds = {
             "fit": self.tuning_seconds / len(self.fold_batches),
+            "tests": 300 * self.fit_seconds + 2e-4 * self.cells * min(self.subjects / 1000, 10),
             "resample": JOB_SECONDS + 3 * self.fit_seconds,
         }.get(kind, 30 * self.fit_seconds)
         return math.ceil(10 + 3 * seconds / 60)
 
     @property
     def peak_memory_mb(self) -> int:
-        return max(self.memory_mb(kind) for kind in ("prepare", "fit"))
+        return max(self.memory_mb(kind) for kind in ("prepare", "fit", "tests"))
 
     def summary(self) -> str:
         packs, chunked = len(self.packs), len(self.packs) * len(self.grid_chunks)

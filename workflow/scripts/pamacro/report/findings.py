@@ -68,6 +68,10 @@ def _prediction(source: Source, metric: str, label: str) -> list[Line]:
     return lines
 
 
+def _names(rows: pd.DataFrame) -> list[str]:
+    return [" × ".join(pair.dropna()) for _, pair in rows[["feature", "exposure"]].iterrows()]
+
+
 def _biomarkers(source: Source) -> list[Point]:
     points = []
     for row in source.tables["findings"].itertuples():
@@ -75,11 +79,15 @@ def _biomarkers(source: Source) -> list[Point]:
             passing = source.rows("snp_protein_pairs", evidence="passes")
             names = [f"{pair.snp} with {pair.protein}" for pair in passing.itertuples()]
         else:
-            passing = source.rows("biomarkers", view=row.view, evidence="passes", lead=True)
-            names = [" × ".join(pair.dropna()) for _, pair in passing[["feature", "exposure"]].iterrows()]
+            names = _names(source.rows("biomarkers", view=row.view, evidence="passes", lead=True))
         caution = " A pair need not bear on the outcomes." * (row.view == "pair")
-        leading = f"Strongest first: {_listed(names)}.{caution}" if names else ""
-        points.append((heading(row.view), [(row.verdict, leading)]))
+        lines = [(row.verdict, f"Strongest first: {_listed(names)}.{caution}" if names else "")]
+        if pd.notna(row.imaging_passing):
+            passing = source.rows("biomarkers", view=row.view, imaging_evidence="passes", imaging_lead=True)
+            names = _names(passing.sort_values("imaging_p_value", kind="stable"))
+            leading = f"Strongest first: {_listed(names)}. This is no claim about disease." if names else ""
+            lines.append((row.imaging_verdict, leading))
+        points.append((heading(row.view), lines))
     return points
 
 

@@ -11,6 +11,9 @@ ROWS = 30
 TITLES = {
     "comparison": "Tests between methods",
     "snp_protein_pairs": "SNP–protein pairs",
+    "biomarkers": "Biomarkers: q_value is for the clinical outcomes, imaging_q_value for the imaging pattern",
+    "effects": "Effects on each outcome",
+    "credible_sets": "95% credible sets",
     "term_tests": "Held-out tests of the model's terms",
     "anova": "ANOVA against diagnosis",
     "phewas": "PheWAS",
@@ -20,8 +23,10 @@ TITLES = {
 EXCERPTS = {  # the columns shown
     "comparison": "method baseline target metric difference ci_low ci_high p_paired p_corrected better",
     "ablation": "row metric mean sd versus difference ci_low ci_high p_corrected note",
-    "biomarkers": "view rank feature exposure weight loading stability q_value evidence",
-    "loci": "view locus exposure chromosome position snps genes stability q_value evidence",
+    "biomarkers": "view rank feature exposure n z q_value evidence imaging_q_value weight stability",
+    "effects": "view feature exposure outcome measure per effect ci_low ci_high p_value n",
+    "credible_sets": "view outcome locus set feature pip note",
+    "loci": "view locus exposure chromosome position snps genes stability q_value evidence imaging_q_value",
     "snp_protein_pairs": "snp protein correlation q_value stability snp_disease_q evidence",
     "term_tests": "term part subjects correlation p_value verdict",
     "ancestry": "check value p_value verdict",

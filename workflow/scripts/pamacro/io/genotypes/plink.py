@@ -21,6 +21,12 @@ MAGIC = b"\x6c\x1b\x01"
 ID_WIDTH, ALLELE_WIDTH = 48, 16  # arrays of text are as wide as their longest entry, so indels are cut
 
 
+def chromosome_names(spellings: Array) -> dict[str, str]:
+    """A genome with no number past 26 is taken for a human one."""
+    numbers = [int(name) for spelling in spellings if (name := chromosome_name(spelling, False)).isdigit()]
+    return {spelling: chromosome_name(spelling, max(numbers, default=0) <= 26) for spelling in spellings}
+
+
 def shorten(texts: pd.Series, width: int) -> Array:
     """Cut to `width`, with a hash of the whole that keeps different texts different."""
     long = texts.str.len() > width
@@ -161,10 +167,7 @@ def _map_bed(prefix: str, snps: int, subjects: int) -> Array:
 
 def _variants(bim: pd.DataFrame, place: str) -> Variants:
     """A SNP without an id of its own is named by its place and alleles."""
-    spellings = bim["chromosome"].unique()
-    numbers = [int(name) for spelling in spellings if (name := chromosome_name(spelling, False)).isdigit()]
-    human = max(numbers, default=0) <= 26
-    chromosome = bim["chromosome"].map({spelling: chromosome_name(spelling, human) for spelling in spellings})
+    chromosome = bim["chromosome"].map(chromosome_names(bim["chromosome"].unique()))
     ids = bim["id"].copy()
     odd = bim[ids.duplicated(keep=False) | (ids == ".")]
     if len(odd):

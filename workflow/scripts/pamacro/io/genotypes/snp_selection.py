@@ -11,24 +11,23 @@ import pandas as pd
 from pamacro.data.cohort import Cohort
 from pamacro.data.snp_filters import SnpFilters
 from pamacro.errors import InputError, examples
-from pamacro.features import Array, Variants, chromosome_name
+from pamacro.features import NOT_AUTOSOMES, Array, Variants, chromosome_name
 from pamacro.io.genotypes.plink import ID_WIDTH, shorten
 from pamacro.io.notes import Notes
 from pamacro.io.tables.cells import read_text
 
-NOT_AUTOSOMES = ("X", "Y", "XY", "MT")
-
 
 def select_snps(variants: Variants, filters: dict[str, Any], notes: Notes) -> Array:
-    chosen = np.full(len(variants), not (filters["extract"] or filters["regions"]))
+    named = filters["extract"] or filters["regions"]
+    chosen = np.full(len(variants), not named)
     if filters["extract"]:
         chosen |= _listed(variants, Path(filters["extract"]), notes)
     for region in filters["regions"]:
         chosen |= _inside(variants, str(region))
     notes.add("dropped", (~chosen).sum(), "SNPs", "outside `extract` and `regions`")
     sexed = chosen & np.isin(variants.chromosome, NOT_AUTOSOMES)
-    if filters["autosomes_only"]:
-        notes.add("dropped", sexed.sum(), "SNPs", "not on an autosome")
+    if filters["autosomes_only"] or (filters["autosomes_only"] is None and not named):
+        notes.add("dropped", sexed.sum(), "SNPs", "not on an autosome: see `autosomes_only`")
         return np.flatnonzero(chosen & ~sexed)
     notes.add("warning", sexed.sum(), "SNPs", "on X, Y, XY or MT: adjust for sex, or set `autosomes_only`")
     return np.flatnonzero(chosen)

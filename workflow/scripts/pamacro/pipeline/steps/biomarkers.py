@@ -1,4 +1,4 @@
-"""Refits on half of the subjects, and the tables of biomarkers, loci, pairs, terms and ancestry."""
+"""The tests of every feature, refits on half of the subjects, and the tables that join them."""
 
 import logging
 from pathlib import Path
@@ -22,36 +22,49 @@ def resample(
     return {"refits": [refit(loaded, number, seed, penalties, settings, threads) for number in numbers]}
 
 
+def discover(study: Path, settings: dict[str, float], threads: int, gwas: Path) -> dict[str, Any]:
+    from pamacro.biomarkers.context import Context
+    from pamacro.biomarkers.credible_sets import credible_sets
+    from pamacro.biomarkers.discovery import Discovery
+    from pamacro.biomarkers.effects import effects_table, summary_statistics
+    from pamacro.biomarkers.structure import ancestry_table
+    from pamacro.io.gwas import write_summary_statistics
+
+    discovery = Discovery(Context.of(store.load_study(study).cohort, settings["locus_kb"], threads))
+    effects, ancestry = effects_table(discovery, fdr := settings["fdr"]), ancestry_table(discovery, fdr)
+    if ancestry["concern"][0]:
+        logging.getLogger(__name__).warning("%s See ancestry.tsv.", ancestry["verdict"][0])
+    write_summary_statistics(summary_statistics(discovery, effects), gwas)
+    sets = credible_sets(discovery, fdr)
+    return {"tests": discovery.findings(fdr), "effects": effects, "credible_sets": sets, "ancestry": ancestry}
+
+
 def rank(
-    study: Path,
-    fits: list[Path],
-    refits: list[Path],
-    genes: list[Path],
-    settings: dict[str, float],
-    threads: int,
+    study: Path, tests: Path, fits: list[Path], refits: list[Path], genes: list[Path], window_kb: float
 ) -> dict[str, Any]:
-    from pamacro.biomarkers.ancestry import ancestry_table
-    from pamacro.biomarkers.evidence import Evidence
-    from pamacro.biomarkers.ranking import Ranking
-    from pamacro.biomarkers.summaries import findings_table, loci_table
-    from pamacro.biomarkers.terms import term_table
+    """Without `fits`, the columns of the fit stay empty."""
+    from pamacro.biomarkers.context import Context
+    from pamacro.biomarkers.stability import Selected
+    from pamacro.biomarkers.verdicts import findings_table, loci_table
     from pamacro.io.references.genes import read_genes
 
-    [own], loaded = Fits.gather(map(store.load, fits)), store.load_study(study)
-    cohort, resampled = loaded.cohort, [refit for file in refits for refit in store.load(file)]
-    evidence = Evidence(cohort, own.refit.preprocessing.apply(cohort), settings["locus_kb"], threads)
-    ranking = Ranking(evidence, own.refit.weights, [refit.weights for refit in resampled], settings["fdr"])
-    ranked = ranking.biomarkers(tests := ranking.tests())
-    structure = ancestry_table(evidence, ranked)
-    if confounded := bool(structure["concern"][0]):
-        logging.getLogger(__name__).warning("%s See ancestry.tsv.", structure["verdict"][0])
+    cohort, findings = store.load_study(study).cohort, store.load(tests)
+    resampled = [refit for file in refits for refit in store.load(file)]
+    for own in Fits.gather(map(store.load, fits)):
+        context, weights = Context.of(cohort, findings.locus_kb), [refit.weights for refit in resampled]
+        selected = Selected(context.design, context.linkage_given(findings.basis), own.refit.weights, weights)
+        findings = selected.beside(findings)
+    ranked = findings.biomarkers(cohort)
     return {
         "biomarkers": ranked,
-        "loci": loci_table(
-            ranked, read_genes(genes[0]) if genes else None, int(1000 * settings["window_kb"])
-        ),
-        "snp_protein_pairs": ranking.pairs(tests),
-        "term_tests": term_table(cohort, own, bool(loaded.unlabelled)),
-        "ancestry": structure,
-        "findings": findings_table(tests, resampled, settings["fdr"], confounded),
+        "loci": loci_table(ranked, read_genes(genes[0]) if genes else None, int(1000 * window_kb)),
+        "snp_protein_pairs": findings.snp_protein_pairs(cohort),
+        "findings": findings_table(findings, resampled),
     }
+
+
+def terms(study: Path, fits: list[Path]) -> dict[str, Any]:
+    from pamacro.biomarkers.terms import term_table
+
+    [own], loaded = Fits.gather(map(store.load, fits)), store.load_study(study)
+    return {"term_tests": term_table(loaded.cohort, own, bool(loaded.unlabelled))}

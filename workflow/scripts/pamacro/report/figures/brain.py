@@ -20,14 +20,14 @@ ZOOM = 3  # pixels per voxel, so that the borders between regions are thin
 def regions(source: Source) -> style.Drawn:
     rows = source.findings("imaging", SHOWN)
     atlas = best_atlas(source.rows("biomarkers", view="imaging")["feature"])
-    passing = rows[rows["evidence"] == "passes"]
+    passing = source.rows("biomarkers", view="imaging", evidence="passes").sort_values("rank")
     painted = passing if len(passing) else rows
     painted = painted.assign(number=painted["feature"].map(atlas.number))
     placed = painted[painted["number"] > 0]
     height = 1.0 + 0.15 * len(rows)
     caption = (
-        f"The {len(rows)} best-ranked imaging features. The loading is a feature's correlation with the "
-        "disease component. Sparse weights pick a few of many correlated features, so read the loadings. "
+        f"The {len(rows)} imaging features most clearly associated with the clinical outcomes. A positive z "
+        "means larger with more disease. Sparse weights pick a few of many correlated features. "
     )
     if placed.empty:
         figure = style.page(height)
@@ -38,20 +38,23 @@ def regions(source: Source) -> style.Drawn:
         grid = figure.add_gridspec(2, height_ratios=[3.2, height - 0.3])
         top, bottom = (figure.add_subfigure(part) for part in (grid[0], grid[1]))
         _brain(top, atlas, placed)
-        which = "Those that pass the false discovery rate" if len(passing) else "None passes; all"
+        which = (
+            f"All {len(passing)} that pass the false discovery rate" if len(passing) else "None passes; all"
+        )
         caption += f"{which} are coloured on the {atlas.name} atlas, with the left hemisphere on the left."
         if len(placed) < len(painted):
-            caption += f" Not in the atlas: {', '.join(painted.loc[painted['number'] == 0, 'feature'])}."
-    return figure, caption + style.ranking(bottom, rows, rows["feature"], ("loading", "Loading"))
+            absent = list(painted.loc[painted["number"] == 0, "feature"])
+            caption += f" Not in the atlas: {', '.join(absent[:SHOWN])}{' and more' * (len(absent) > SHOWN)}."
+    return figure, caption + style.ranking(bottom, rows, rows["feature"], ("z", "z against the outcomes"))
 
 
 def _brain(figure: SubFigure, atlas: Atlas, rows: pd.DataFrame) -> None:
     volume, origin = read_volume(*atlas.file)
     rows = rows.drop_duplicates("number")  # of several measures of a region, the best-ranked
-    reach = max(rows["loading"].abs().max(), 0.1)
+    reach = max(rows["z"].abs().max(), 1)
     scale = ScalarMappable(Normalize(-reach, reach), style.DIVERGING)
     colours = np.full((256, 3), 0.88)
-    colours[rows["number"]] = scale.to_rgba(rows["loading"].fillna(0).to_numpy())[:, :3]
+    colours[rows["number"]] = scale.to_rgba(rows["z"].fillna(0).to_numpy())[:, :3]
     axes = figure.subplots(2, 4, height_ratios=[1, 1.25])
     middle = round(-origin[0])
     left, right = volume[: middle - 1], volume[middle + 2 :]
@@ -66,7 +69,7 @@ def _brain(figure: SubFigure, atlas: Atlas, rows: pd.DataFrame) -> None:
     for ax, (title, (numbers, light)) in zip(axes.flat, views.items(), strict=True):
         _paint(ax, numbers, colours[numbers] * light[..., None])
         ax.set_title(title, loc="center", size=7, pad=1)
-    figure.colorbar(scale, ax=axes, shrink=0.6, aspect=22, pad=0.02, label="Loading")
+    figure.colorbar(scale, ax=axes, shrink=0.6, aspect=22, pad=0.02, label="z")
 
 
 def _paint(ax: Axes, numbers: Array, colours: Array) -> None:

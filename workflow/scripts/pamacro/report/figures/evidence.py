@@ -18,6 +18,13 @@ def biomarkers(source: Source) -> style.Drawn:
         entries = style.evidence_bars(ax, rows.assign(x=-np.log10(rows["q_value"].clip(lower=1e-300))), "x")
         names = [" × ".join(pair.dropna()) for _, pair in rows[["feature", "exposure"]].iterrows()]
         style.name_rows(ax, names)
-        ax.set(title=style.short(heading(view)), xlabel="−log₁₀ q", xlim=(0, max(ax.get_xlim()[1], 1)))
+        ax.set(
+            title=style.short(heading(view)),
+            xlabel="−log₁₀ q, clinical outcomes",
+            xlim=(0, max(ax.get_xlim()[1], 1)),
+        )
     style.legend_below(figure, entries)
-    return figure, f"The q-values of up to {SHOWN} features of each view, with one SNP for each locus."
+    return figure, (
+        f"The q-values for association with the clinical outcomes of up to {SHOWN} features of each view, "
+        "with one SNP for each locus. The separate claim about the imaging pattern is not shown."
+    )

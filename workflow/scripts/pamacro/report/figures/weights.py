@@ -147,5 +147,6 @@ def interactions(source: Source) -> style.Drawn:
     passing = (rows["evidence"] == "passes").sum()
     return figure, (
         f"The {len(rows)} best-ranked gene–environment interactions, one per locus and exposure, of which "
-        f"{passing or 'none'} passed the false discovery rate. A positive z means more disease.{note}"
+        f"{passing or 'none'} passed the false discovery rate against the clinical outcomes. "
+        f"A positive z means more disease.{note}"
     )

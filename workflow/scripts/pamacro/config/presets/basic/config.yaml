@@ -21,9 +21,9 @@ diagnosis: DX
 classes: [CN, MCI, Dementia]        # mildest first
 scores: [ADAS13, MMSE]
 # covariates: [age, sex]
-# groups: family                    # a group never straddles folds
+# groups: family                    # a group never straddles folds, and is a random effect in the tests
 
 # genotype_filters: {min_maf: 0.01, max_missing: 0.1, min_hwe_p: 1.0e-6}
-# ancestry: {components: 5}         # for a cohort of mixed ancestry
+# ancestry: {components: 5}         # for predictions in a cohort of mixed ancestry
 # cv: {outer: 5, inner: 5, repeats: 1}
 # seed: 1
