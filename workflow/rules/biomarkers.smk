@@ -40,8 +40,8 @@ use rule job as rank_biomarkers with:
     input:
         study=STUDY,
         tests="work/{entry}/tests.pickle",
-        fits=[] if TESTS_ONLY else fits_of("pamacro"),
-        refits=[] if TESTS_ONLY else refit_files,
+        fits=unless_tests_only(fits_of("pamacro")),
+        refits=unless_tests_only(refit_files),
         genes=GENE_LIST,
     output:
         **tables("biomarkers", "loci", "snp_protein_pairs", "findings"),

@@ -20,7 +20,6 @@ with launch.plain_errors():
     PLANS = {entry: Plan.of(config, entry) for entry in ENTRIES}
 
 SIMULATED = config["simulated"]
-TESTS_ONLY = launch.wants_tests_only(workflow)
 
 
 def largest(measure, kind, wildcards):

@@ -67,3 +67,8 @@ def refit_files(wildcards):
         f"work/{wildcards.entry}/resamples/{count * job // jobs + 1}-{count * (job + 1) // jobs}.pickle"
         for job in range(jobs)
     ]
+
+
+def unless_tests_only(files):
+    """The targets are known only once the rules have been read."""
+    return lambda wildcards: [] if launch.wants_tests_only(workflow) else files(wildcards)
