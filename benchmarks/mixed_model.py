@@ -13,8 +13,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import measured, print_header, print_row
+from harness import measured, median_seconds, print_header, print_row
 from references import gemma_loco, with_trait
+from threadpoolctl import threadpool_limits
 
 from pamacro import Cohort
 from pamacro.association.kinship import MARKERS
@@ -76,7 +77,7 @@ def write_biobank(folder):
 
 
 def race(folder, programs, repeats):
-    """BOLT-LMM gets our markers for its kinship, and is spared its LD scores."""
+    """BOLT-LMM gets our markers for its kinship, and a plain BLAS under its own threads, its best."""
     study, shell = folder / "study", f"cd {folder} && export OPENBLAS_NUM_THREADS={THREADS} && "
     snps = pd.read_csv(f"{study}.bim", sep=r"\s+", header=None)[1]
     snps[:: -(-len(snps) // MARKERS)].to_csv(folder / "markers", header=False, index=False)
@@ -87,8 +88,8 @@ def race(folder, programs, repeats):
     commands = {
         "pamacro": f"{sys.executable} {Path(__file__).resolve()} scan study",
         "GEMMA": "gemma -bfile study -gk 2 -o run && gemma -bfile study -k output/run.sXX.txt -lmm 1 -o run",
-        "BOLT-LMM": "bolt --bfile=study --phenoFile=trait --phenoCol=trait --modelSnps=markers --lmmInfOnly "
-        f"--numThreads={THREADS} --statsFile=study.bolt",
+        "BOLT-LMM": "OPENBLAS_NUM_THREADS=1 bolt --bfile=study --phenoFile=trait --phenoCol=trait "
+        f"--lmmInfOnly --modelSnps=markers --numThreads={THREADS} --statsFile=study.bolt",
     }
     runs = [
         {name: measured("sh", "-c", f"{shell}({commands[name]}) 2>&1")[1:] for name in programs}
@@ -112,6 +113,8 @@ def race(folder, programs, repeats):
 def mice(folder):
     with_trait(*mice_and_hdl(), folder)
     race(folder, ["pamacro", "GEMMA", "BOLT-LMM"], 3)
+    with threadpool_limits(THREADS):
+        print(f"Ours in a process that has started: {median_seconds(lambda: scan(folder / 'study')):.2f} s")
 
 
 def biobank(folder):

@@ -78,9 +78,17 @@ def free_of_basis(model: Model, values: Array, traits: Array | None = None) -> A
 
 
 def solve_tests(
-    model: Model, rows: Rows, features: Array, traits: Array, left_out: Array | int = WHOLE
+    model: Model,
+    rows: Rows,
+    features: Array,
+    traits: Array,
+    left_out: Array | int = WHOLE,
+    near: Array | None = None,
 ) -> Iterator[tuple[Array, Solved]]:
-    """Batches of the (feature, trait) tests, with their places in the list."""
+    """Batches of the (feature, trait) tests, with their places in the list.
+
+    `near` is P·y on all of each trait's subjects, by part left out and trait, if that is known already.
+    """
     parts = np.broadcast_to(left_out, len(traits))
     order = np.lexsort((traits, parts))
     for tests in (order[batch] for batch in batches(len(order), len(model.basis))):
@@ -89,14 +97,21 @@ def solve_tests(
         rest = free_of_basis(own, values)
         kinds = np.column_stack([traits[tests], parts[tests], own.samples.pattern])
         _, first, kind = np.unique(kinds, return_index=True, return_inverse=True, axis=0)
-        sides = own.solve(own.residuals[first], first, parts[tests][first])[kind.ravel()]
+        part = parts[tests][first]
+        start = None if near is None else own.samples.project(near[part, traits[tests][first]], first)
+        sides = own.solve(own.residuals[first], first, part, start=start)[kind.ravel()]
         yield tests, Solved(own, rest, own.solve(rest, each, parts[tests], LOOSE), sides)
 
 
 def exact_tests(
-    model: Model, rows: Rows, features: Array, traits: Array, left_out: Array | int = WHOLE
+    model: Model,
+    rows: Rows,
+    features: Array,
+    traits: Array,
+    left_out: Array | int = WHOLE,
+    near: Array | None = None,
 ) -> Associations:
     found = Associations.untested(len(traits))
-    for tests, solved in solve_tests(model, rows, features, traits, left_out):
+    for tests, solved in solve_tests(model, rows, features, traits, left_out, near):
         found[tests] = solved.associations()
     return found

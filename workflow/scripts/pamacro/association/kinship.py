@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from numba import njit
-from scipy.linalg.blas import ssyrk
+from scipy.linalg.blas import ssymm, ssymv, ssyrk
 
 from pamacro.data.genotypes import Genotypes, StandardSnps, over_tiles
 from pamacro.features import Array
@@ -15,7 +15,7 @@ MIN_MARKERS = 500  # that must be left without the largest chromosome
 PARTS = 40  # of the genome. An assembly with more contigs leaves out several at a time
 DENSE_BYTES = 600e6  # up to which the matrices are formed: about 2,500 people
 CELLS = 1 << 21  # genotypes decoded at once
-FEW = 5  # vectors, below which BLAS multiplies them faster one by one
+FEW = 10  # vectors, below which BLAS multiplies them faster one by one
 WHOLE = -1  # the part to leave out, for none
 
 
@@ -52,6 +52,8 @@ class Kinship(ABC):
 
 
 class DenseKinship(Kinship):
+    """One matrix for each part left out, and the whole one last. Only their lower triangles are used."""
+
     def __init__(self, snps: StandardSnps, markers: Array, genotyped: Array) -> None:
         super().__init__(snps, markers, genotyped)
         self.grams = np.zeros((self.parts + 1, len(genotyped), len(genotyped)), np.float32)
@@ -60,18 +62,16 @@ class DenseKinship(Kinship):
                 dosages = snps.genotypes.dosages(piece).T
                 columns = _standardise(dosages, snps.mean[piece], snps.scale[piece]).T
                 ssyrk(1.0, columns, beta=1.0, c=gram.T, overwrite_c=True)
-            self.grams[WHOLE] += gram
-        for gram in self.grams[:WHOLE]:
-            np.subtract(self.grams[WHOLE], gram, out=gram)
-        for gram in self.grams:
-            _mirror(gram)
+        _leave_out(self.grams)
 
     def _gram(self, vectors: Array, left_out: Array) -> Array:
         products = np.empty_like(vectors)
         for part in np.unique(left_out):
-            rows = np.flatnonzero(left_out == part)
-            for some in rows if len(rows) < FEW else [rows]:
-                products[some] = vectors[some] @ self.grams[part]
+            gram, rows = self.grams[part].T, np.flatnonzero(left_out == part)
+            if len(rows) < FEW:
+                products[rows] = [ssymv(1.0, gram, vector) for vector in vectors[rows]]
+            else:
+                products[rows] = ssymm(1.0, gram, vectors[rows].T).T
         return products
 
 
@@ -127,12 +127,18 @@ def _standardise(dosages: Array, mean: Array, scale: Array) -> Array:
 
 
 @njit(cache=True, nogil=True)
-def _mirror(gram: Array) -> None:
-    """Copy the lower triangle to the upper, in strips that stay in cache."""
-    for first in range(0, len(gram), 16):
-        for i in range(first, len(gram)):
-            for j in range(first, min(first + 16, i)):
-                gram[j, i] = gram[i, j]
+def _leave_out(grams: Array) -> None:
+    """From each part's own lower triangle to their sum, last, and that sum without the part."""
+    for i in range(grams.shape[1]):
+        whole = grams[WHOLE, i, : i + 1]
+        for part in range(len(grams) - 1):
+            own = grams[part, i]
+            for j in range(i + 1):
+                whole[j] += own[j]
+        for part in range(len(grams) - 1):
+            own = grams[part, i]
+            for j in range(i + 1):
+                own[j] = whole[j] - own[j]
 
 
 @njit(cache=True, nogil=True)

@@ -14,12 +14,13 @@ import numpy as np
 from numba import njit
 from scipy.sparse import csr_array
 
-from pamacro.association.kinship import WHOLE, Kinship
+from pamacro.association.kinship import WHOLE, DenseKinship, Kinship
 from pamacro.features import Array
 
 TOLERANCE = 1e-3  # on the relative residual of a solve
 LOOSE = 2e-2  # suffices for xᵀPx, whose error is the square of the residual's
 MAX_STEPS = 2000
+CACHED = 800  # subjects, past which one chromosome's matrix at a time keeps in the cache
 CELLS = 1 << 17  # of the vectors that are worked on together
 
 
@@ -40,7 +41,7 @@ def squares(vectors: Array) -> Array:
 
 
 def batches(count: int, subjects: int) -> list[slice]:
-    size = 64 * max(CELLS // subjects // 64, 2)
+    size = 64 * max(CELLS // subjects // 64, 4)
     return [slice(first, first + size) for first in range(0, count, size)]
 
 
@@ -151,7 +152,9 @@ class Model:
         solved, parts = vectors.copy(), np.broadcast_to(left_out, len(vectors))
         mixed = np.flatnonzero(self.shares[traits].any(axis=1))
         mixed = mixed[np.argsort(parts[mixed], kind="stable")]
-        for rows in (mixed[batch] for batch in batches(len(mixed), len(self.basis))):
+        apart = isinstance(self.effects.kinship, DenseKinship) and len(self.basis) > CACHED
+        alike = np.split(mixed, np.flatnonzero(np.diff(parts[mixed]) * apart) + 1)
+        for rows in (some[batch] for some in alike for batch in batches(len(some), len(self.basis))):
             guess = None if start is None else start[rows]
             solved[rows] = self._descend(vectors[rows], traits[rows], parts[rows], tolerance, guess)
         return solved

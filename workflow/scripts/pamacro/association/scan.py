@@ -54,13 +54,13 @@ def scan_genome(model: Model, snps: StandardSnps, threads: int = 1) -> GenomeSca
     found, frequency = Associations.untested(count, len(snps)), np.full((count, len(snps)), np.nan)
     if not snps.scale.any():
         return GenomeScan(found, frequency)
-    parts, place = np.unique(part, return_inverse=True)
+    parts = np.unique(part)  # from 0, or WHOLE alone: either way a part indexes its own sides
     owners = np.tile(np.arange(count), len(parts))
     sides = model.solve(model.residuals[owners], owners, np.repeat(parts, count)).reshape(
         len(parts), count, -1
     )
     ratio, uniform = _calibrate(model, snps)
-    runs = np.flatnonzero(np.diff(place, prepend=-1, append=-1))
+    runs = np.flatnonzero(np.diff(part, prepend=np.inf, append=np.inf))
     for pattern, root in enumerate(samples.roots):
         traits = np.flatnonzero(samples.pattern == pattern)
         if not len(rows := np.flatnonzero(samples.masks[traits[0]])):
@@ -71,12 +71,12 @@ def scan_genome(model: Model, snps: StandardSnps, threads: int = 1) -> GenomeSca
         own = StandardSnps(genotypes, mean, 1.0 * (snps.scale > 0), snps.chromosome)
         xx = spread_given(own, model.basis[rows] @ root, variance * len(rows) * own.scale, threads)
         for first, last in pairwise(runs):
-            side, n = sides[place[first], traits], len(rows) - counts[first:last, 3]
+            side, n = sides[part[first], traits], len(rows) - counts[first:last, 3]
             xy = np.concatenate(over_tiles(own.multiplier(side[:, rows].T, 1), range(first, last), threads)).T
             yy, df = dot(side, model.residuals[traits])[:, None], samples.df[traits, None] - 1
             found[traits, first:last] = Associations.of(xy, ratio[traits, None] * xx[first:last], yy, n, df)
         frequency[traits] = mean / 2
-    _refine(model, snps, found, sides, place, uniform)
+    _refine(model, snps, found, sides, uniform)
     return GenomeScan(found, frequency)
 
 
@@ -99,19 +99,17 @@ def _calibrate(model: Model, snps: StandardSnps) -> tuple[Array, Array]:
     return ratio, even & (kinship is not None and not isinstance(kinship, DenseKinship))
 
 
-def _refine(
-    model: Model, snps: StandardSnps, found: Associations, sides: Array, place: Array, uniform: Array
-) -> None:
+def _refine(model: Model, snps: StandardSnps, found: Associations, sides: Array, uniform: Array) -> None:
     size = np.nan_to_num(np.abs(found.z))
     weakest = np.sort(size, axis=1)[:, -min(EXACT_AT_LEAST, size.shape[1]), None]
     traits, chosen = np.nonzero(size >= np.clip(weakest, FAR, EXACT_Z))
     exact = traits[~uniform[traits]], chosen[~uniform[traits]]
     found[exact] = exact_tests(
-        model, lambda j: dosage_rows(snps, j), exact[1], exact[0], parts_of(model, exact[1])
+        model, lambda j: dosage_rows(snps, j), exact[1], exact[0], parts_of(model, exact[1]), sides
     )
     traits, chosen = traits[uniform[traits]], chosen[uniform[traits]]
     for batch in batches(len(traits), len(model.basis)):
         own, x = _filled(model, snps, chosen[batch], traits[batch])
         tests = found[traits[batch], chosen[batch]]
-        tests.temper(x, sides[place[chosen[batch]], traits[batch]], own.samples.masks)
+        tests.temper(x, sides[parts_of(model, chosen[batch]), traits[batch]], own.samples.masks)
         found[traits[batch], chosen[batch]] = tests
