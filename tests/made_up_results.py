@@ -116,6 +116,7 @@ def tables():
             outcome=AWKWARD[1],
             measure="difference",
             per="allele",
+            direction="higher",
             effect=(0, 1),
             ci_low=-1.0,
             ci_high=2.0,

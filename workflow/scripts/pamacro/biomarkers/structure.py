@@ -33,6 +33,7 @@ def _mixed_model(discovery: Discovery) -> dict[str, Any]:
     verdict = "The tests are by least squares: there is neither a kinship nor `groups`."
     if shares:
         verdict = f"The tests use a mixed model. Shares of the variance of {first}: {', '.join(shares)}."
+        verdict += " They are too rough to quote as a heritability."
     if context.axes and (count := context.axes.ancestral.sum()):
         verdict += f" Axes of ancestry among the fixed effects: {count}."
     verdict += " The shares of some traits did not converge, so their tests are approximate." * stopped

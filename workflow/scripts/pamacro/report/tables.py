@@ -24,7 +24,7 @@ EXCERPTS = {  # the columns shown
     "comparison": "method baseline target metric difference ci_low ci_high p_paired p_corrected better",
     "ablation": "row metric mean sd versus difference ci_low ci_high p_corrected note",
     "biomarkers": "view rank feature exposure n z q_value evidence imaging_q_value weight stability",
-    "effects": "view feature exposure outcome measure per effect ci_low ci_high p_value n",
+    "effects": "view feature exposure outcome measure per effect ci_low ci_high p_value n direction",
     "credible_sets": "view outcome locus set feature pip note",
     "loci": "view locus exposure chromosome position snps genes stability q_value evidence imaging_q_value",
     "snp_protein_pairs": "snp protein correlation q_value stability snp_disease_q evidence",

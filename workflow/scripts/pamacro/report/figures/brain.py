@@ -69,7 +69,7 @@ def _brain(figure: SubFigure, atlas: Atlas, rows: pd.DataFrame) -> None:
     for ax, (title, (numbers, light)) in zip(axes.flat, views.items(), strict=True):
         _paint(ax, numbers, colours[numbers] * light[..., None])
         ax.set_title(title, loc="center", size=7, pad=1)
-    figure.colorbar(scale, ax=axes, shrink=0.6, aspect=22, pad=0.02, label="z")
+    figure.colorbar(scale, ax=axes, shrink=0.6, aspect=22, pad=0.02, label="z against the outcomes")
 
 
 def _paint(ax: Axes, numbers: Array, colours: Array) -> None:
