@@ -171,8 +171,8 @@ class Model:
         self, targets: Array, traits: Array, left_out: Array, tolerance: float, start: Array | None
     ) -> Array:
         """Conjugate gradients. Each row stops on its own."""
-        solved = np.zeros_like(targets) if start is None else start
-        residual = targets if start is None else targets - self._covariance_times(start, traits, left_out)
+        solved = np.zeros_like(targets) if start is None else start * targets.any(axis=1, keepdims=True)
+        residual = targets if start is None else targets - self._covariance_times(solved, traits, left_out)
         goal, size = tolerance**2 * dot(targets, targets), dot(residual, residual)
         direction, rows = residual.copy(), np.arange(len(targets))
         for _ in range(MAX_STEPS):

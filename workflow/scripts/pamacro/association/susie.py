@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import softmax
 
 from pamacro.association.mixed import dot
 from pamacro.features import Array
@@ -55,7 +56,7 @@ def fine_map(snps: Array, weighted: Array, xy: Array, yy: float, df: int) -> Fin
                 continue
             logs = _log_bayes_factors(np.array(prior), seen / xx, noise / xx)
             evidence[k] = _log_mean_exp(logs)
-            chances[k], spread = np.exp(logs - evidence[k]) / len(snps), 1 / (1 / prior + xx / noise)
+            chances[k], spread = softmax(logs), 1 / (1 / prior + xx / noise)
             means[k] = spread * seen / noise
             effect, moment = chances[k] * means[k], xx @ (chances[k] * (spread + means[k] ** 2))
             explained[k] = weighted @ (effect @ snps)

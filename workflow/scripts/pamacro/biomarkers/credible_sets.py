@@ -59,15 +59,18 @@ def _sets(context: Context, model: Model, trait: int, leads: Array) -> Iterator[
 
 
 def credible_sets(discovery: Discovery, fdr: float) -> pd.DataFrame:
-    """A locus is mapped on the outcome that it shows most clearly."""
+    """A locus is mapped on the outcome, or the contrast of unordered classes, that it shows most clearly."""
     context, passing, parts = discovery.context, f"lead and q_value <= {fdr}", []
     if discovery.genetic:
-        scan, reported = discovery.snps, discovery.outcomes.reported
+        scan, outcomes = discovery.snps, discovery.outcomes
+        names = [trait.name for trait in outcomes.reported] + [outcomes.diagnosis_name] * len(
+            outcomes.unordered
+        )
         leads = scan.tests.rows.query(passing)["index"].to_numpy()
-        best = np.nan_to_num(np.abs(scan.found.z[: len(reported), leads])).argmax(axis=0)
+        best = np.nan_to_num(np.abs(scan.found.z[: len(names), leads])).argmax(axis=0)
         for trait in np.unique(best):
             sets = _sets(context, scan.model, trait, leads[best == trait])
-            parts += [part.assign(view="snp", outcome=reported[trait].name) for part in sets]
+            parts += [part.assign(view="snp", outcome=names[trait]) for part in sets]
     for view, pairs in discovery.pairs.items():
         for feature, rows in pairs.tests.rows.query(passing).groupby("column", sort=False):
             sets = _sets(context, pairs.model, feature, rows["index"].to_numpy())
