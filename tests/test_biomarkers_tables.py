@@ -191,6 +191,15 @@ def test_every_omics_view_has_its_own_tests_and_pairs(tmp_path):
     ]
 
 
+def test_a_snps_name_stays_text_in_the_summary_statistics(tmp_path):
+    cohort = simulate(SMALL, 0).study.cohort
+    ids = np.array(['=HYPERLINK("x")', "rs12", *cohort.variants.id[2:]])
+    gwas = run(Study(cohort.replace(variants=replace(cohort.variants, id=ids))), tmp_path).gwas["ADAS.tsv.gz"]
+    assert gwas["snp"][:2].tolist() == ["'=HYPERLINK('x')", "rs12"] and gwas["rsid"].dropna().tolist() == [
+        "rs12"
+    ]
+
+
 def test_any_outcome_name_gives_a_file_of_its_own_in_the_folder(tmp_path):
     cohort = simulate(SMALL, 0).study.cohort.without("diagnosis")
     tables = run(

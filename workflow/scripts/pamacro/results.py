@@ -1,7 +1,6 @@
 """Result tables on disk: tab-separated, and safe to open in a spreadsheet."""
 
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -21,15 +20,18 @@ def _substitute(table: pd.DataFrame, pattern: str, replacement: str) -> pd.DataF
     text = table.select_dtypes(exclude=["number", "bool"]).columns
     changed = table.copy()
     for column in text:
-        changed[column] = table[column].astype(object).replace(pattern, replacement, regex=True)
+        if table[column].astype(str).str.match("[=@'+-]").any():  # far quicker than the pattern
+            changed[column] = table[column].astype(object).replace(pattern, replacement, regex=True)
     return changed.infer_objects()
 
 
-def write_table(table: pd.DataFrame, path: Path, **options: Any) -> None:
-    """Missing values are empty cells. Numbers keep eight significant digits. `options` go to pandas."""
-    _substitute(table, FORMULA, "'").to_csv(
-        path, sep="\t", index=False, float_format="%.8g", lineterminator="\n", **options
-    )
+def without_formulas(table: pd.DataFrame) -> pd.DataFrame:
+    return _substitute(table, FORMULA, "'")
+
+
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    """Missing values are empty cells. Numbers keep eight significant digits."""
+    without_formulas(table).to_csv(path, sep="\t", index=False, float_format="%.8g", lineterminator="\n")
 
 
 def read_table(path: Path) -> pd.DataFrame:
